@@ -1,0 +1,1 @@
+"""Capture from agent frameworks, test runners and coding agents."""

@@ -1,0 +1,1 @@
+"""Everything that linewhy knows, free of any protocol or framework."""
