@@ -142,18 +142,22 @@ class Redactor:
         return redacted
 
     def _redact_lines(self, text: str) -> str:
-        spans = _secret_spans(text)
-        if not spans and not self._extra_patterns:
-            return text
-        once = _replace(text, spans)
-        # Lines and their ends alternate.
-        split = compiled(r"(\r\n?|\n)").split
-        before, after = split(text), split(once)
-        for index in range(0, len(after), 2):
-            line = before[index]
-            if line != after[index] or (self._extra_patterns and self._extra_spans(line)):
-                after[index] = self._settle(line)
-        return "".join(after)
+        starts = [start for start, _ in _secret_spans(text)]
+        if self._extra_patterns:
+            starts += [
+                line.start()
+                for line in compiled(r"[^\r\n]+").finditer(text)
+                if self._extra_spans(line[0])
+            ]
+        pieces, done = [], 0
+        for at in sorted(starts):
+            if at >= done:
+                start = max(done, text.rfind("\n", done, at) + 1, text.rfind("\r", done, at) + 1)
+                line_end = compiled(r"[\r\n]").search(text, at)
+                end = line_end.start() if line_end else len(text)
+                pieces += [text[done:start], self._settle(text[start:end])]
+                done = end
+        return "".join(pieces) + text[done:]
 
     def _settle(self, line: str) -> str:
         """Redact a line until nothing changes, since removing a secret can expose another."""

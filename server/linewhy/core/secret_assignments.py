@@ -35,12 +35,12 @@ _CERTAIN_NAME = (
     r"|(?:api|auth|access|refresh|bearer|bot|session|private|github|gh|npm|slack|secret)_?token)$"
 )
 _LIKELY_NAME = (
-    r"(?:token|(?:^|_)(?:pass|pwd|o?auth|cookie)|credentials?|passwords|secrets|api_?keys"
+    r"(?:token|(?:^|_)(?:pass|pwd|o?auth)|(?:^|set_|session_)cookie|credentials?|passwords|secrets|api_?keys"
     r"|(?:app|auth|client|consumer|hmac|jwt|aes|session|service|admin|shared|deploy)_?key)$"
 )
 _HARMLESS_NAME = (
     r"(?:^|_)(?:(?:is|has|use|show|hide|no|ask|allow|require|need|needs)_(?!pass$).*"
-    r"|(?:public|pub|cache|primary|foreign|sort|partition|idempotency|host|object|s3)_?keys?"
+    r"|(?:public|pub|cache|primary|foreign|sort|partition|idempotency|host|object|s3)_?keys?|nopasswd"
     r"|(?:page|next|continuation|cancel|cancellation|eos|bos|pad|unk|sep|cls|mask)_token)$"
 )
 
@@ -61,15 +61,20 @@ _LINK = (
 )
 _SCHEME = r"(?i)(?:bearer|basic|token|bot|digest|negotiate|ntlm|api-?key) +"
 _PLACEHOLDER = (
-    r"\$\{(?![\w]+:-).*|\$\{\w+:-.*|\$\(.*|\$[A-Z_][A-Z0-9_]*|\$[a-z_][A-Za-z_:]*|\$[0-9]"
+    r"\$\{.*|\$\(.*|\$[A-Z_][A-Z0-9_]*|\$[a-z_][A-Za-z_:]*|\$[0-9]"
     r"|[#%]?\{[^{}]*\}|\{\{.*|\{[\w.]+[(\[].*|<.*>|<[a-z%].*|%[sdvrq]|%\(\w+\)s|%\w+%"
-    r"|[*x.•X_#-]+|[\w-]{0,12}(?:\.\.\.|…)|\W{0,3}|(?i:none|null|true|false|your[_ -].*)"
+    r"|[*x.•X_#-]+|[\w.-]{0,12}(?:\.\.\.|…|\*{4,})|\W{0,3}|(?i:none|null|true|false|your[_ -].*)"
+    r"|string|object|[\^~][0-9]+(?:\.[0-9]+)+|#[0-9a-fA-F]{6}|![01].*|-----BEGIN .*"
 )
 _CODE_WORD = (
     r"(?i)str|string|text|bytes|bool|boolean|int|integer|number|any|object|unknown|undefined|nil"
     r"|optional|required|yes|no|on|off|value|val|self|this|await|new|lambda|not|if|the|a|an|async"
     r"|function|typeof|data|arg|args|input|result|pw|env|config|default|varchar|char|inherit|void"
     r"|write|read|basic|bearer|hashed|hash|empty|missing|invalid|never|match|mut|yield|dict|list"
+)
+_CODE_NAME = (
+    r"(?:\w+_)?(?:key|token|o?auth|credentials?)[0-9]?|\w+[a-z0-9](?:Key|Token)(?:Types?)?"
+    r"|(?:new|old)_?[Pp]assword[12]"
 )
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_-"
 # Judging a value by its start keeps the time linear however many names a line holds.
@@ -147,7 +152,9 @@ def _secret_after(link: re.Match[str], text: str) -> tuple[int, int] | None:
     if not read:
         return None
     value = read[0]
-    if quote:
+    if name.lower().endswith("cookie") and compiled(r"[\w.-]+=\S{3}").match(value):
+        is_secret = link["sign"] == ":" or bool(quote)
+    elif quote:
         is_secret = meets(demand, value) and not _is_between_strings(value)
     elif link["tag"] or scheme:
         is_secret = meets(demand, value) and not compiled(_CODE_WORD).fullmatch(value)
@@ -181,6 +188,9 @@ def _demand_in_place(link: re.Match[str], lead: str, name: str) -> int:
     if link["space"] and not name.startswith("-"):
         if demand == IF_RANDOM and lead.endswith(("api ", "access ", "secret ")):
             return IF_NOT_A_WORD
+        # The verb "pass", or a type before a variable
+        if link["space"] == " " and (name.lower() == "pass" or name[1:].endswith("Token")):
+            return min(demand, IF_RANDOM)
         is_statement = link["quote"] in ("'", '"') and (name.isupper() or lead.endswith("with "))
         is_setting = lead == "env " or name == "requirepass" or " login " in lead
         return demand if is_statement or is_setting else min(demand, IF_NOT_A_WORD)
@@ -204,7 +214,7 @@ def _value_regex(link: re.Match[str], lead: str, name: str) -> str:
     if lead.endswith(";"):
         return r"""[^\s"'`\\;]+"""
     # Punctuation belongs to the value only when more of the value follows it.
-    return r"""(?:\[REDACTED\]|[^\s"'`\\,;.)\]}]|[,;.)\]}]{1,3}+(?=[^\s"'`\\]))++"""
+    return r"""(?:\[REDACTED\]|[^\s"'`\\,;.)\]}]|[,;.)\]}]{1,3}+(?=[^\s"'`\\:,;.)\]}]))++"""
 
 
 def _is_between_strings(value: str) -> bool:
@@ -229,6 +239,12 @@ def _is_code(value: str, link: re.Match[str], lead: str, name: str, rest: str) -
     )
     if is_setting:
         return False
+    if not (name.isupper() and link.string[link.start("name_end")] == "=") and compiled(
+        _CODE_NAME
+    ).fullmatch(value):
+        return True
+    if link["sign"] == ":" and not _has_digit(value) and compiled(" [A-Za-z]").match(rest):
+        return True
     if _is_random(value) and not compiled(r"[(\[]").search(value):
         return False
     # A call, an index, an attribute, a generic type, a reference or a minified statement
@@ -242,9 +258,7 @@ def _is_code(value: str, link: re.Match[str], lead: str, name: str, rest: str) -
     if rest[:1] in ("'", '"') and len(value) <= 2:
         return True
     if _has_digit(value):
-        return bool(
-            compiled(rf"(?i)(?:\w+_)?{_NOUN}_?[0-9]|[a-z]{{1,3}}[0-9]{{1,2}}").fullmatch(value)
-        )
+        return bool(compiled(r"[a-z]{1,3}[0-9]{1,2}").fullmatch(value))
     if link["sign"] not in ("=", ":", ":-", None) or lead.endswith("."):
         return not ("spring." in lead or lead.endswith(("db.", "jdbc.", "datasource.")))
     if name.isupper() and rest[:1] not in (",", ")", ";"):
@@ -255,7 +269,7 @@ def _is_code(value: str, link: re.Match[str], lead: str, name: str, rest: str) -
 
 
 def _is_flag_description(word: str) -> bool:
-    return word in ("flag", "option", "argument", "is", "to", "or", "and", "for", "in", "with")
+    return bool(compiled("(?:flag|option|argument)s?|is|to|or|and|for|in|with").fullmatch(word))
 
 
 def _describes_a_secret(value: str) -> bool:
@@ -264,11 +278,8 @@ def _describes_a_secret(value: str) -> bool:
         return True
     if _has_digit(value) or not _names_a_secret(value):
         return False
-    return bool(
-        compiled(
-            rf"[A-Z]+(?:_[A-Z]+)+|[A-Z][a-z]*,? .*|(?i:(?:x-)?(?:api.?)?{_NOUN}:? ?)"
-        ).fullmatch(value)
-    )
+    label = rf"[A-Z]+(?:_[A-Z]+)+|[A-Z][a-z]*,? .*|(?i:(?:x-)?(?:api.?)?{_NOUN}:? ?)"
+    return bool(compiled(label).fullmatch(value))
 
 
 def _names_a_secret(value: str) -> bool:
@@ -283,8 +294,8 @@ def _has_digit(value: str) -> bool:
 def _is_not_a_word(value: str) -> bool:
     if len(value) < 6 or "://" in value or value.startswith(("/", "~/", "./")):
         return _is_random(value)
-    if " " in value:
-        return bool(compiled(r"[\w.-]+=[^\s;]{6,};").match(value))
+    if " " in value or compiled(r"\[.*\w-\w.*\]").search(value):
+        return False
     if value.isdigit():
         return len(value) >= 6
     if value.isascii() and value.isalpha() and len(value) >= 20:

@@ -17,7 +17,7 @@ CUE = "PRIVATE KEY"
 
 _ARMOUR = r"(BEGIN|END) [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)? ?-*"
 # Escapes are matched only to keep the `n` of `\n` out of the word that follows.
-_WORD = r"\\+[nrt]|(\[REDACTED\]|[A-Za-z0-9/](?:[A-Za-z0-9+/=]|\\/)*+)"
+_WORD = r"\\++[nrt]?|(\[REDACTED\]|[A-Za-z0-9/](?:[A-Za-z0-9+/=]|\\/)*+)"
 _HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment): [^\r\n\\]{0,100}"
 _FULL_WORD = 16
 # How many other words may stand between two lines of a body, as in `pem.append("`.

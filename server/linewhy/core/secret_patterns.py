@@ -155,7 +155,7 @@ IN_CONTEXT = (
     ),
     Pattern(
         "identified ",
-        r"""(?i)identified (?:with \w+ )?by +(?:'([^'\r\n]+)'|"([^"\r\n]+)")""",
+        r"""(?i)identified (?:with \w+ )?by +(?:'([^'\r\n]+)'|"([^"\r\n]+)")(?![.,])""",
         "CREATE USER app IDENTIFIED BY " + "'hunter2'",
     ),
     # `-u 1000:1000` and `-u root:root` name a user and a group.

@@ -1,0 +1,188 @@
+"""Secrets go, code stays, and lines remain the lines they were."""
+
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from linewhy.core.redaction import Redactor, is_secret_file
+from linewhy.core.secret_patterns import IN_CONTEXT, JAPANESE, PROVIDER_KEYS
+from tests.secrets import BEGIN_KEY, END_KEY, PLANTED
+
+redact = Redactor().text
+redact_value = Redactor().value
+BODY = "MIIEow" + "Ab1Cd2/Ef3+" * 5
+
+MARKED = r"""
+password = '§'
+self.password = b"§"
+password: str = "§"
+const PASSWORD: &str = "§";
+:password => '§',
+os.environ["API_KEY"] = "§"
+os.getenv("DB_PASSWORD", "§")
+process.env.API_KEY || '§'
+user.setPassword("§");
+<add key="password" value="§"/>
+"{\"password\": \"§\"}"
+PGPASSWORD=§ psql shop
+ENV DB_PASSWORD §
+spring.datasource.password=§
+DB_PASSWORD: ${DB_PASSWORD:-§}
+machine example.com login app password §
+deploy --token=§ --verbose
+redis://:§@cache:6379
+sshpass -p '§' ssh host
+the password for the admin is §.
+password = "§
+İİ パスワード password = "§"
+""".strip().split("\n")
+
+CODE = r"""
+password = get_password()
+token = self.token
+max_tokens=100
+password: str
+def connect(self, password: bytes):
+def load(private_key: Ed25519PrivateKey, secret=None):
+connect(user=user, password=password)
+password = new_password
+token = "${TOKEN}"
+password = ""
+password = input("Password: ")
+api_key = os.environ["OPENAI_API_KEY"]
+url = "?password=" + password + "&user=" + user
+headers = {"Authorization": f"Bearer {token}"}
+token: ${{ secrets.GITHUB_TOKEN }}
+postgres://app:${PASSWORD}@db/shop
+http://localhost:8080/users/@me
+cache_key = "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b"
+key = "123e4567-e89b-12d3-a456-426614174000"
+"registry-auth-token": "^5.0.2",
+if (typeof secret === 'string') {
+JsonToken unused1 = reader.peek();
+Pass `limit=1000` to see more. The password is wrong.
+docker run -u 1000:1000 -p 8080:80 image
+mysql -u root -p shop
+class="sk-circle-bounce-delay-animation"
+""".strip().split("\n")
+
+
+@pytest.mark.parametrize("planted", PLANTED, ids=lambda planted: planted.name)
+def test_a_planted_secret_goes_by_every_route(planted):
+    assert planted.secret in planted.text
+    assert planted.secret not in redact(f"before\r\n{planted.text}\r\nafter")
+    assert planted.secret not in redact(json.dumps({"output": planted.text}))
+    assert planted.secret not in str(redact_value({planted.text: [{"a": planted.text}]}))
+
+
+@pytest.mark.parametrize("pattern", [*PROVIDER_KEYS, *IN_CONTEXT, JAPANESE], ids=lambda p: p.cue)
+def test_each_pattern_redacts_its_example(pattern):
+    [(start, end)] = pattern.spans(pattern.example)
+    assert pattern.example[start:end] not in redact(pattern.example)
+
+
+@pytest.mark.parametrize("marked", MARKED)
+def test_only_the_secret_goes(marked):
+    assert redact(marked.replace("§", "hunter" + "22")) == marked.replace("§", "[REDACTED]")
+
+
+@pytest.mark.parametrize("line", CODE)
+def test_code_stays(line):
+    assert redact(line) == line
+
+
+@pytest.mark.parametrize("layout", ["§\n", "§\r\n", "§\\n", "+§\n", '  "§\\n" +\n', " 12\t§\n"])
+@pytest.mark.parametrize("kept", [slice(None), slice(-1), slice(1, None)])
+def test_a_private_key_goes_in_any_layout_and_cut_at_either_end(layout, kept):
+    def lay_out(*lines):
+        return "".join(layout.replace("§", line) for line in lines[kept])
+
+    assert redact(lay_out(BEGIN_KEY, BODY, BODY, "Zm9v", END_KEY)) == lay_out(
+        BEGIN_KEY, *["[REDACTED]"] * 3, END_KEY
+    )
+
+
+def test_code_between_armour_lines_stays():
+    code = f'HEADER = "{BEGIN_KEY}"\nlimit = compute(size)\nFOOTER = "{END_KEY}"\n'
+    assert redact(code) == code
+
+
+def test_values_are_redacted_by_their_names():
+    def fields(secret, number):
+        return {
+            "db": {"Password": number, "apiKey": secret, "max_tokens": 100, "token": None},
+            "argv": ["mysql", "-p" + secret, "--password", secret, "shop"],
+            "env": [{"name": "DB_PASSWORD", "value": secret}],
+        }
+
+    original = fields("plain", 1234)
+    assert redact_value(original) == fields("[REDACTED]", "[REDACTED]")
+    assert original == fields("plain", 1234)
+
+
+def test_keys_that_redact_alike_keep_both_values():
+    assert list(redact_value({PLANTED[0].secret: 1, PLANTED[1].secret: 2}).values()) == [1, 2]
+
+
+def test_a_value_may_nest_deeper_than_python_recurses():
+    value = {"password": "plain"}
+    for _ in range(3000):
+        value = [value]
+    value = redact_value(value)
+    for _ in range(3000):
+        [value] = value
+    assert value == {"password": "[REDACTED]"}
+
+
+def test_a_project_adds_patterns():
+    assert Redactor([r"^ACME-\d+$"]).text("a\r\nACME-12\r\n") == "a\r\n[REDACTED]\r\n"
+    with pytest.raises(ValueError, match=r"'\(' is not valid"):
+        Redactor(["("])
+
+
+PIECES = [
+    *(planted.text for planted in PLANTED if "KEY-" not in planted.text),
+    *CODE,
+    *("password", "token", "=", ": ", " ", '"', "'", "\\", "[REDACTED]", "ab12cd", "\ud83d", "\0"),
+    *["\n", "\r\n", "\r"] * 5,
+]
+PROJECT_PATTERNS = st.sampled_from([[], [r"[A-Z]{3}"], [r"\s+\w"], ["x*"], [r"(?<=\])."]])
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), PROJECT_PATTERNS)
+def test_a_line_redacts_the_same_wherever_it_stands(text, patterns):
+    redactor = Redactor(patterns)
+    assert redactor.text(text) == "".join(map(redactor.text, re.split(r"([\r\n])", text)))
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@given(
+    st.lists(st.sampled_from([*PIECES, *[BEGIN_KEY, BODY, END_KEY] * 8]), max_size=12).map("".join),
+    PROJECT_PATTERNS,
+)
+def test_redaction_is_idempotent_and_keeps_line_ends(text, patterns):
+    redactor = Redactor(patterns)
+    redacted = redactor.text(text)
+    assert redactor.text(redacted) == redacted
+    assert re.findall(r"\r\n?|\n", redacted) == re.findall(r"\r\n?|\n", text)
+
+
+def test_ordinary_text_compiles_no_pattern():
+    program = (
+        "from linewhy.core.redaction import Redactor, compiled;"
+        "Redactor().value({'summary': 'Raise the payment timeout'});"
+        "print(compiled.cache_info().currsize)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "0"
+
+
+def test_secret_files_are_known_by_name():
+    secret = ".env api/.env.local prod.env .npmrc .aws/credentials id_rsa a/B.PEM secrets.yaml"
+    plain = ".env.example id_rsa.pub src/secrets.py credentials.ts env.py docs/keys.md"
+    assert [path for path in f"{secret} {plain}".split() if is_secret_file(path)] == secret.split()
