@@ -125,12 +125,11 @@ class Redactor:
         if not all(isinstance(item, str) for item in items):
             return list(items)
         if any(key_blocks.CUE in item for item in items):
-            separator, find = "\n", key_blocks.key_body_spans
+            spans = sorted(key_blocks.key_body_spans("\n".join(items)), reverse=True)
         elif any(item.startswith("-") for item in items):
-            separator, find = " ", _command_spans
+            spans = sorted(_command_spans(" ".join(items)), reverse=True)
         else:
             return list(items)
-        spans = sorted(find(separator.join(items)), reverse=True)
         redacted, start = [], 0
         for item in items:
             inside = []

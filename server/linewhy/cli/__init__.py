@@ -1,0 +1,50 @@
+"""The `linewhy` command. Each subcommand is the `command` of a module, loaded when it is used."""
+
+import io
+import sys
+from importlib import import_module
+
+import click
+
+from linewhy import __version__
+from linewhy.core.errors import LinewhyError
+
+# Command name and module, in the order of `--help`.
+COMMANDS = {
+    "why": "why",
+    "blame": "blame",
+    "search": "search",
+    "show": "show",
+    "record": "record",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"linewhy.cli.{COMMANDS[cmd_name]}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (LinewhyError, OSError) as error:
+            from linewhy.formats.story_text import one_line
+
+            raise click.ClickException(one_line(str(error), 2000)) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="linewhy")
+@click.option("--root", metavar="FOLDER", help="The project, if not the working directory's.")
+def main(root: str | None) -> None:
+    """Learn why a coding agent changed a line."""
+    # A pipe on Windows would otherwise use a code page that cannot hold recorded text.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")

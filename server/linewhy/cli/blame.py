@@ -1,0 +1,67 @@
+"""`linewhy blame`."""
+
+import sys
+from collections.abc import Iterator
+
+import click
+
+from linewhy.cli.options import json_option, open_project, root_option, typed_path
+from linewhy.cli.output import print_json, print_styled
+from linewhy.core.errors import InputError
+from linewhy.core.story import Blame, reason_of
+from linewhy.formats.story_text import one_line, printable, short_id
+
+_REASON_CELLS = 44
+
+
+@click.command("blame")
+@click.argument("files", nargs=-1, required=True)
+@json_option
+@root_option
+def command(files: tuple[str, ...], as_json: bool, root: str | None) -> None:
+    """Show each line of FILES beside the reason for it.
+
+    A ~ marks a line that someone else has changed since, and a ? one that is unconfirmed.
+    """
+    project = open_project(root)
+    failed = False
+    for file in files:
+        try:
+            blame = project.blame(typed_path(project, file))
+        except InputError as error:
+            failed = True
+            click.echo(f"Error: {one_line(str(error), 1000)}", err=True)
+            continue
+        if as_json:
+            print_json(blame.to_json())
+        else:
+            heading = [[(printable(blame.path), "bold")]] if len(files) > 1 else []
+            print_styled([*heading, *_lines(blame)])
+    if failed:
+        sys.exit(1)
+
+
+def _lines(blame: Blame) -> Iterator[list[tuple[str, str]]]:
+    from rich.cells import cell_len, set_cell_size
+
+    ids = {key: short_id(activity) for key, activity in blame.activities.items()}
+    id_cells = max(map(cell_len, ids.values()), default=0)
+    digits = len(str(len(blame.lines)))
+    previous = None
+    for owner, text in zip(blame.lines, blame.texts, strict=True):
+        key = reason = ""
+        if owner.activity is not None:
+            key = ids[owner.activity]
+            reason = one_line(reason_of(blame.activities[owner.activity]))
+            reason = "″" if owner.activity == previous else reason
+        if cell_len(reason) > _REASON_CELLS:
+            reason = set_cell_size(reason, _REASON_CELLS - 1) + "…"
+        previous = owner.activity
+        doubt = "~" if owner.match == "modified" else "?" if owner.evidence == "reported" else " "
+        yield [
+            (set_cell_size(key, id_cells), "cyan"),
+            (doubt + " ", "yellow"),
+            (set_cell_size(reason, _REASON_CELLS if ids else 0), ""),
+            (f" {owner.line:>{digits}} │ ", "dim"),
+            (printable(text), ""),
+        ]

@@ -1,0 +1,37 @@
+"""Accounting for each line of a new text by the lines of an old one."""
+
+from collections.abc import Sequence
+
+from linewhy.core.lineage.alterations import find_alterations
+from linewhy.core.lineage.diff import Run, common_runs, match_in_order
+from linewhy.core.lineage.formatting import style_of
+from linewhy.core.lineage.moves import find_moves
+from linewhy.core.lineage.pairing import NONE, Pairing
+from linewhy.core.lineage.regroup import regroup
+
+
+def align(
+    old: Sequence[str], new: Sequence[str], path: str, known: list[Run] | None = None
+) -> Pairing:
+    """Pair lines, from the surest kind of match to the least. A patch's runs are `known`."""
+    pairing = Pairing(old, new)
+    if known is None:
+        pairing.pair_in_order(*match_in_order(pairing.old, pairing.new))
+    else:
+        for i, j, size in known:
+            pairing.pair_in_order(range(i, i + size), range(j, j + size))
+    if NONE in pairing.source and NONE in pairing.target:
+        regroup(pairing, style_of(path))
+        find_moves(pairing)
+        _rematch_gaps(pairing)
+        find_alterations(pairing)
+    return pairing
+
+
+def _rematch_gaps(pairing: Pairing) -> None:
+    """Lines that lost a chance partner to a better match may now find their own."""
+    for olds, news in list(pairing.gaps()):
+        olds = [i for i in olds if pairing.target[i] == NONE]
+        keys = [pairing.old.keys[i] for i in olds], [pairing.new.keys[j] for j in news]
+        for a, b, size in common_runs(*keys):
+            pairing.pair_in_order(olds[a : a + size], news[b : b + size])

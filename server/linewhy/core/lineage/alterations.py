@@ -1,0 +1,63 @@
+"""Pairing the lines that are left: which were changed, and which replaced outright."""
+
+import re
+
+from rapidfuzz import fuzz, process
+from rapidfuzz.distance import Indel
+
+from linewhy.core.lineage.lines import UNKNOWN
+from linewhy.core.lineage.marks import Fate
+from linewhy.core.lineage.pairing import NONE, Pairing
+
+_MOST_COMPARISONS = 40_000
+_COMPARED_CHARACTERS = 400
+# Unspaced scripts have no words to count, so each of their characters is one.
+_WORD = re.compile(r"[A-Za-z0-9_]+|\w")
+_ASSIGNED = re.compile(r"[^=:(]*\w[^=:(]*[=:]")
+
+
+def find_alterations(pairing: Pairing) -> None:
+    for olds, news in list(pairing.gaps()):
+        old = {i: key[:_COMPARED_CHARACTERS] for i in olds if (key := pairing.old.keys[i])}
+        new = {j: key[:_COMPARED_CHARACTERS] for j in news if (key := pairing.new.keys[j])}
+        old = {i: key for i, key in old.items() if key != UNKNOWN}
+        facing = list(zip(old, new, strict=True)) if len(old) == len(new) else []
+        for i, j in facing:
+            if is_related(old[i], new[j]) and _is_best(old, new, i, j):
+                pairing.pair(i, j, Fate.ALTERED)
+        if len(old) * len(new) <= _MOST_COMPARISONS:
+            _pair_most_similar(pairing, old, new)
+        for i, j in facing:
+            if pairing.target[i] == pairing.source[j] == NONE:
+                pairing.pair(i, j, Fate.REPLACED)
+
+
+def _is_best(old: dict[int, str], new: dict[int, str], i: int, j: int) -> bool:
+    rivals = [old[n] for n in (i - 1, i + 1) if n in old]
+    return all(fuzz.ratio(rival, new[j]) <= fuzz.ratio(old[i], new[j]) for rival in rivals)
+
+
+def _pair_most_similar(pairing: Pairing, old: dict[int, str], new: dict[int, str]) -> None:
+    free = {i: key for i, key in old.items() if pairing.target[i] == NONE}
+    options = [
+        (-score, i, j)
+        for j, key in new.items()
+        if free and pairing.source[j] == NONE
+        for _, score, i in process.extract(key, free, scorer=fuzz.ratio, limit=2, score_cutoff=30)
+    ]
+    for _, i, j in sorted(options):
+        if pairing.target[i] == pairing.source[j] == NONE and is_related(old[i], new[j]):
+            pairing.pair(i, j, Fate.ALTERED)
+
+
+def is_related(old: str, new: str) -> bool:
+    """Whether a reader would call the new line a changed form of the old."""
+    if fuzz.ratio(old, new) >= 80:
+        return True
+    if (assigned := _ASSIGNED.match(old)) and new.startswith(assigned[0]):
+        return True
+    a, b = _WORD.findall(old), _WORD.findall(new)
+    blocks = Indel.editops(a, b).as_matching_blocks()
+    shared = sum(len(word) for block in blocks for word in a[block.a : block.a + block.size])
+    before, after = sum(map(len, a)), sum(map(len, b))
+    return shared > 0 and (4 * shared > before + after or shared == before >= 6)

@@ -1,0 +1,185 @@
+"""Do two pieces of code differ only in what a formatter changes?
+
+`close` and `close()` differ, and so do `(a + b) * c` and `a + b * c`: whoever made such a change
+had a reason, and must not be taken for a formatter.
+"""
+
+import re
+from typing import NamedTuple
+
+
+class Style(NamedTuple):
+    """What a language leaves to taste."""
+
+    either_quote: bool = True
+    optional_semicolons: bool = False
+    # `{"a": 1}` is `{a: 1}`, and a union type may open with its bar.
+    javascript: bool = False
+    # The comma of `(x,)` makes it a tuple.
+    tuples: bool = False
+
+
+def _styles(suffixes: str, style: Style) -> dict[str, Style]:
+    return dict.fromkeys(suffixes.split(), style)
+
+
+_STYLES = {
+    **_styles("py pyi", Style(optional_semicolons=True, tuples=True)),
+    **_styles("js jsx mjs cjs ts tsx mts cts vue svelte astro", Style(True, True, True)),
+    **_styles("css scss less", Style(optional_semicolons=True)),
+    **_styles("c h cc cpp hpp cs go java kt scala swift sh bash zsh sql", Style(False)),
+    "rs": Style(either_quote=False, tuples=True),
+}
+_TOKEN = re.compile(
+    r"""\"\"\"|'''
+    | (?<![\w&<])[A-Za-z]{0,2}'(?:\\.|[^'\\]){0,2000}'
+    | (?<!\w)[A-Za-z]{0,2}"(?:\\.|[^"\\]){0,2000}"
+    | \w+ | => | -> | [=!<>]==? | && | \|\| | \?\? | \*\* | << | >> | \\(?=\s|$) | \S""",
+    re.VERBOSE,
+)
+_OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
+_BINDING = {
+    operator: strength
+    for strength, operators in enumerate(
+        (
+            ",",
+            "= => lambda yield for",
+            "? if else",
+            "or || ??",
+            "and &&",
+            "not",
+            "== != === !== < > <= >= in is",
+            "|",
+            "^",
+            "&",
+            "<< >>",
+            "+ -",
+            "* / %",
+            "! ~ await new typeof as",
+            "**",
+            ". [ (",
+        ),
+        start=1,
+    )
+    for operator in operators.split()
+}
+# A bracket after one of these groups; after any other word, it calls.
+_KEYWORDS = frozenset(
+    [
+        "and",
+        "as",
+        "assert",
+        "async",
+        "await",
+        "del",
+        "elif",
+        "else",
+        "except",
+        "for",
+        "if",
+        "import",
+        "in",
+        "is",
+        "not",
+        "or",
+        "raise",
+        "return",
+        "throw",
+        "while",
+        "with",
+        "yield",
+    ]
+)
+
+
+def style_of(path: str) -> Style:
+    return _STYLES.get(path.rpartition(".")[2].lower(), Style())
+
+
+def canonical(code: str, following: str, style: Style) -> list[str]:
+    """The tokens that matter. `following` is the next line, which shows if a comma is trailing."""
+    tokens = [_plain(token, style) for token in _TOKEN.findall(code) if token != "\\"]
+    if style.javascript:
+        tokens = _without_javascript_taste(tokens)
+    closes_next = following[:1] in _CLOSERS or following[:1] == ">"
+    dropped = _idle_brackets(tokens)
+    tuple_commas = _tuple_commas(tokens) if style.tuples else set()
+    for n, token in enumerate(tokens):
+        last = n + 1 == len(tokens)
+        trailing = closes_next if last else tokens[n + 1] in _CLOSERS or tokens[n + 1] == ">"
+        if (token == "," and trailing and n not in tuple_commas) or (
+            token == ";" and style.optional_semicolons
+        ):
+            dropped.add(n)
+    return [token for n, token in enumerate(tokens) if n not in dropped]
+
+
+def _plain(token: str, style: Style) -> str:
+    if token[0].isdigit():
+        return token.lower()
+    if not style.either_quote or token[-1] not in "'\"" or len(token) < 2:
+        return token
+    if token in ('"""', "'''"):
+        return '"""'
+    prefix, _, body = token[:-1].partition(token[-1])
+    return prefix.lower() + '"' + body.replace("\\'", "'").replace('\\"', '"') + '"'
+
+
+def _without_javascript_taste(tokens: list[str]) -> list[str]:
+    result = []
+    for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
+        if token[0] == '"' and after == ":" and before in ("", "{", ","):
+            result.append(token.strip('"') or token)
+        elif not (token == "|" and before in ("=", ":", "(", "<")):
+            result.append(token)
+    return result
+
+
+def _bracket_pairs(tokens: list[str]) -> list[tuple[int, int, list[int]]]:
+    """Each round bracket's place, its partner's (past the ends if absent), and its own tokens."""
+    pairs = []
+    stack: list[tuple[int, list[int]]] = []
+    for n, token in enumerate(tokens):
+        if token in _OPENERS:
+            stack.append((n, []))
+        elif token in _CLOSERS:
+            start, inside = stack.pop() if stack else (-1, [])
+            if token == ")":
+                pairs.append((start, n, inside))
+        elif stack:
+            stack[-1][1].append(n)
+    return pairs + [(start, len(tokens), inside) for start, inside in stack if tokens[start] == "("]
+
+
+def _is_call(tokens: list[str], start: int) -> bool:
+    before = tokens[start - 1] if start > 0 else ""
+    return before in _CLOSERS or (before.isidentifier() and before not in _KEYWORDS)
+
+
+def _idle_brackets(tokens: list[str]) -> set[int]:
+    idle = set()
+    for start, end, inside in _bracket_pairs(tokens):
+        if start < 0:
+            idle.add(end)
+        elif not _is_call(tokens, start) and (end > start + 1 or end == len(tokens)):
+            before = tokens[start - 1] if start > 0 else ""
+            after = tokens[end + 1] if end + 1 < len(tokens) else ""
+            loosest = min((_BINDING.get(tokens[n], 99) for n in inside), default=99)
+            left = 0 if before in ("=", "if", "for", "in", "=>") else _BINDING.get(before, 0)
+            if before in _OPENERS:
+                left = _BINDING[","]
+            right = 0 if after in ("in", "=", "=>") else _BINDING.get(after, 0)
+            if left < loosest >= right and not (loosest == right == _BINDING[","]):
+                idle |= {start, end}
+    return idle
+
+
+def _tuple_commas(tokens: list[str]) -> set[int]:
+    return {
+        end - 1
+        for start, end, inside in _bracket_pairs(tokens)
+        if start >= 0
+        and not _is_call(tokens, start)
+        and tokens[start - 1] not in ("import", "with")
+        and [n for n in inside if tokens[n] == ","] == [end - 1]
+    }

@@ -1,0 +1,68 @@
+"""Lines, and the measures by which they are compared."""
+
+import re
+import zlib
+from collections.abc import Sequence
+from functools import lru_cache
+
+# Stands for a line that no patch has shown. Followed texts never hold a NUL.
+UNKNOWN = "\0"
+# Below this weight a line, such as `}` or `end`, is no evidence of where it came from.
+TELLING = 4
+MOST_FINGERPRINTS = 5000
+
+_LAYOUT = b" \t\f\v'\"(),;\\"
+_NOT_WORD = re.compile(r"[\W_]+")
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines end at LF, CRLF or CR only. A byte-order mark is not part of the first."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    lines = text.removeprefix("\ufeff").split("\n")
+    if not lines[-1]:
+        lines.pop()
+    return lines
+
+
+def skeleton(line: str) -> bytes:
+    """What is left of a line without the characters that formatters add, drop or swap."""
+    return line.encode().translate(None, _LAYOUT).lower()
+
+
+@lru_cache(maxsize=1 << 16)
+def weight(line: str) -> int:
+    """How much a line says: the bytes of its letters and digits."""
+    return len(_NOT_WORD.sub("", line).encode())
+
+
+def fingerprint(line: str) -> int:
+    return zlib.crc32(skeleton(line)) - 2**31
+
+
+def changed_fingerprints(before: Sequence[str], after: Sequence[str]) -> tuple[set[int], set[int]]:
+    """Of the lines that only `before` has, and of those that only `after` has."""
+    start, end = shared_ends(before, after)
+    old, new = set(before[start : len(before) - end]), set(after[start : len(after) - end])
+    return _fingerprints(old - new), _fingerprints(new - old)
+
+
+def shared_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]:
+    """The lengths of the common prefix and, in what remains, of the common suffix."""
+    most = min(len(old), len(new))
+    start = _shared_prefix(old, new, most)
+    return start, _shared_prefix(old[::-1], new[::-1], most - start)
+
+
+def _shared_prefix(old: Sequence[object], new: Sequence[object], most: int) -> int:
+    done = 0
+    # Comparing slices runs in C.
+    for step in (256, 16, 1):
+        while done + step <= most and old[done : done + step] == new[done : done + step]:
+            done += step
+    return done
+
+
+def _fingerprints(lines: set[str]) -> set[int]:
+    longest = sorted(lines, key=lambda line: (-len(line), line))[:MOST_FINGERPRINTS]
+    return {fingerprint(line) for line in longest if weight(line) > 1}

@@ -1,0 +1,74 @@
+"""The state of an alignment: which old line each new line came from, and how."""
+
+from collections.abc import Iterator, Sequence
+
+from linewhy.core.lineage.diff import Side
+from linewhy.core.lineage.marks import Fate
+
+NONE = -1
+
+
+class Pairing:
+    def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
+        self.old, self.new = Side(old), Side(new)
+        self.source = [NONE] * len(new)
+        self.target = [NONE] * len(old)
+        # By new line. A paired line with no entry is the same as its source.
+        self.fates: dict[int, Fate] = {}
+        # For a new line that was joined from several: those, the largest contribution first.
+        self.joined: dict[int, list[int]] = {}
+
+    def pair_in_order(self, olds: Sequence[int], news: Sequence[int]) -> None:
+        source, target, old, new = self.source, self.target, self.old.lines, self.new.lines
+        for i, j in zip(olds, news, strict=True):
+            source[j], target[i] = i, j
+            if old[i] != new[j]:
+                self.fates[j] = Fate.REFORMATTED
+
+    def pair(self, i: int, j: int, fate: Fate) -> None:
+        self.source[j], self.target[i] = i, j
+        self.fates[j] = fate
+
+    def release(self, olds: range, news: range) -> None:
+        """Undo the pairs that these lines are in, to make way for a better account of them."""
+        for j in [*news, *(self.target[i] for i in olds)]:
+            if j != NONE and (i := self.source[j]) != NONE:
+                self.source[j] = self.target[i] = NONE
+                self.fates.pop(j, None)
+
+    def is_one_to_one(self, j: int) -> bool:
+        """Whether the line is unpaired, or paired in order with an equal line."""
+        i = self.source[j]
+        return i == NONE or (
+            self.fates.get(j) != Fate.MOVED and self.old.keys[i] == self.new.keys[j]
+        )
+
+    def unpaired_old(self) -> list[int]:
+        return _positions(self.target)
+
+    def unpaired_new(self) -> list[int]:
+        return _positions(self.source)
+
+    def gaps(self) -> Iterator[tuple[list[int], list[int]]]:
+        """The unpaired old and new lines between each two lines that stayed in order."""
+        done = 0
+        for j in self.unpaired_new():
+            if j < done:
+                continue
+            first, done = self._in_order(j, -1), self._in_order(j, 1)
+            low = self.source[first] if first >= 0 else -1
+            high = self.source[done] if done < len(self.source) else len(self.target)
+            olds = [i for i in range(low + 1, high) if self.target[i] == NONE]
+            if olds:
+                yield olds, [n for n in range(j, done) if self.source[n] == NONE]
+
+    def _in_order(self, j: int, step: int) -> int:
+        while 0 <= j < len(self.source) and (
+            self.source[j] == NONE or self.fates.get(j) == Fate.MOVED
+        ):
+            j += step
+        return j
+
+
+def _positions(partners: list[int]) -> list[int]:
+    return [n for n, partner in enumerate(partners) if partner == NONE]

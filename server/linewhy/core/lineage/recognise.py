@@ -1,0 +1,169 @@
+"""Marks for a text that nobody recorded: a person's typing, a merge, a renamed file.
+
+The text is aligned with the closest recorded version. What that leaves over is looked up, narrowly,
+in the file's other versions and then in other files. The rest belongs to nobody.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, Protocol
+
+from linewhy.core.lineage.carry import after_fate, align_with, carried, follows, pieces, survives
+from linewhy.core.lineage.lines import MOST_FINGERPRINTS, UNKNOWN, fingerprint, weight
+from linewhy.core.lineage.marks import Fate, Marks, Version
+from linewhy.core.lineage.pairing import NONE, Pairing
+
+# These bound the search, however long the history.
+_MOST_VERSIONS = 8
+_MOST_LENDERS = 6
+# What a piece must weigh to be taken from another version with none of its neighbours, with one
+# of them, or from another file.
+_ALONE_WEIGHT = 40
+_BESIDE_WEIGHT = 6
+_BORROWED_WEIGHT = 16
+
+
+class Sighting(NamedTuple):
+    """An edit that added or removed a line. The line is in the version after, or before, it."""
+
+    place: bytes
+    edit: int
+    added: bool
+    path: str
+
+
+class History(Protocol):
+    """The recorded past of a project, up to some point."""
+
+    def latest(self, path: str) -> Version | None: ...
+    def version(self, edit: int, is_after: bool) -> Version: ...
+    def in_file(self, line: int, path: str) -> list[Sighting]: ...
+    def elsewhere(self, line: int, path: str) -> list[Sighting]: ...
+
+
+class Recognised(NamedTuple):
+    marks: Marks
+    closest: Version | None
+
+
+def recognise(lines: list[str], path: str, history: History, at_edit: int = 0) -> Recognised:
+    """`at_edit` is the edit that found this text, if one did."""
+    text = _Text(lines)
+    if (latest := history.latest(path)) is not None:
+        text.consider(latest)
+        for sighting in _best_first(text, lambda line: history.in_file(line, path), _MOST_VERSIONS):
+            if (sighting.edit, sighting.added) != (latest.edit, latest.is_after):
+                text.consider(history.version(sighting.edit, sighting.added))
+    asked = set()
+    for sighting in _best_first(text, lambda line: _standing(history, line, path), _MOST_LENDERS):
+        lender = None if sighting.path in asked else history.latest(sighting.path)
+        asked.add(sighting.path)
+        text.borrow(lender or history.version(sighting.edit, True), at_edit)
+    return Recognised(text.marks, text.closest)
+
+
+def _standing(history: History, line: int, path: str) -> list[Sighting]:
+    """Where else a line was last seen added. One that an agent took out was not moved here."""
+    last = {sighting.path: sighting for sighting in sorted(history.elsewhere(line, path))}
+    return [sighting for sighting in last.values() if sighting.added]
+
+
+def _best_first(
+    text: "_Text", look_up: Callable[[int], list[Sighting]], most: int
+) -> Iterator[Sighting]:
+    """The versions likeliest to explain what is still open, as the text stands at each turn."""
+    asked = sorted((j for j in text.open if weight(text.lines[j]) > 1), key=text.lightness)
+    voters = defaultdict(list)
+    for j in asked[:MOST_FINGERPRINTS]:
+        for sighting in look_up(fingerprint(text.lines[j])):
+            voters[sighting].append(j)
+    for _ in range(most):
+        votes = {s: sum(weight(text.lines[j]) for j in voters[s] if j in text.open) for s in voters}
+        strongest = max(votes.values(), default=0)
+        if not strongest:
+            return
+        strong = [sighting for sighting, vote in votes.items() if 8 * vote >= strongest]
+        # The last version of a branch has all that it added; the first, all that it removed.
+        added = [sighting for sighting in strong if sighting.added]
+        best = max(added) if added else min(strong)
+        del voters[best]
+        yield best
+
+
+class _Text:
+    """A text's marks so far, and its lines that no version has accounted for."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self.lines = lines
+        self.marks: Marks = [None] * len(lines)
+        self.open = set(range(len(lines)))
+        self.closest: Version | None = None
+        self._considered: list[tuple[int, Version, Pairing]] = []
+
+    def lightness(self, j: int) -> tuple[int, int]:
+        return -weight(self.lines[j]), j
+
+    def consider(self, version: Version) -> None:
+        """Take a version of this file as the closest, or else as one that was merged in."""
+        pairing = align_with(version, self.lines)
+        changed = [j for j, fate in pairing.fates.items() if fate >= Fate.ALTERED]
+        left_over = {*pairing.unpaired_new(), *changed}
+        gone = [i for i in pairing.unpaired_old() if version.lines[i] != UNKNOWN]
+        distance = len(left_over) + len(gone) + len(changed)
+        if self._considered and distance >= min(entry[0] for entry in self._considered):
+            self._merge(version, pairing)
+        else:
+            self.closest, self.marks, self.open = (
+                version,
+                carried(pairing, version.marks),
+                left_over,
+            )
+            for _, other, other_pairing in self._considered:
+                self._merge(other, other_pairing)
+        self._considered.append((distance, version, pairing))
+
+    def borrow(self, lender: Version, at_edit: int) -> None:
+        """Take blocks, or the whole of a renamed file, from another file's version."""
+        masked = [line if j in self.open else f"{UNKNOWN}{j}" for j, line in enumerate(self.lines)]
+        pairing = align_with(lender, masked)
+        found = list(pieces(pairing, sorted(self.open)))
+        shared = sum(map(self._weight, found))
+        sizes = (sum(map(weight, lines)) for lines in (self.lines, lender.lines))
+        if all(2 * shared >= size for size in sizes):
+            taken = [j for j in self.open if pairing.source[j] != NONE]
+            self.closest = self.closest or lender
+        else:
+            taken = [j for piece in found if self._weight(piece) >= _BORROWED_WEIGHT for j in piece]
+        marks = carried(pairing, lender.marks)
+        for j in self._not_in_use(taken, marks):
+            mark = after_fate(marks[j], Fate.MOVED)
+            self.marks[j] = mark and mark._replace(lender=lender.path, borrowed_at=at_edit)
+            self.open.discard(j)
+
+    def _merge(self, version: Version, pairing: Pairing) -> None:
+        marks = carried(pairing, version.marks)
+        taken = []
+        for piece in pieces(pairing, sorted(self.open)):
+            neighbours = self._neighbours(pairing, piece)
+            if self._weight(piece) >= (_ALONE_WEIGHT, _BESIDE_WEIGHT, 0)[neighbours]:
+                taken += piece
+        for j in self._not_in_use(taken, marks):
+            self.marks[j] = marks[j]
+            self.open.discard(j)
+
+    def _neighbours(self, pairing: Pairing, piece: list[int]) -> int:
+        """On how many sides a piece has the surroundings that it had in the version."""
+        first, last = piece[0], piece[-1]
+        above = pairing.source[0] == 0 if first == 0 else follows(pairing, first)
+        if last + 1 == len(self.lines):
+            return above + (pairing.source[last] + 1 == len(pairing.target))
+        return above + (survives(pairing, last + 1) and follows(pairing, last + 1))
+
+    def _not_in_use(self, taken: Iterable[int], marks: Marks) -> list[int]:
+        """A line that the text still has in its own place is here a copy."""
+        wanted = {mark[:2] for j in taken if (mark := marks[j]) and mark.edit}
+        used = wanted and {m[:2] for j, m in enumerate(self.marks) if m and j not in self.open}
+        return [j for j in taken if not ((mark := marks[j]) and mark.edit and mark[:2] in used)]
+
+    def _weight(self, piece: list[int]) -> int:
+        return sum(weight(self.lines[j]) for j in piece)

@@ -1,0 +1,19 @@
+"""The SQLite store. All SQL lives in this package."""
+
+from linewhy.core.location import Location
+from linewhy.core.store.activities import Activities
+from linewhy.core.store.database import Database
+from linewhy.core.store.edits import Edits
+from linewhy.core.store.records import Records
+from linewhy.core.store.steps import Steps
+
+
+class Store:
+    """One connection, and the tables behind it. Use them within `db.reading` or `db.writing`."""
+
+    def __init__(self, location: Location) -> None:
+        self.db = Database(location)
+        self.activities = Activities(self.db)
+        self.edits = Edits(self.db)
+        self.steps = Steps(self.db)
+        self.records = Records(self.db, self.activities, self.edits, self.steps)

@@ -1,0 +1,199 @@
+"""The connection: opening, migrating, transactions, and SQLite's errors in plain words."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from linewhy.core.errors import StoreError
+from linewhy.core.location import Location
+from linewhy.core.store.migrations import MIGRATIONS
+
+LOCK_WAIT_SECONDS = 30.0
+
+_CAUSES = {
+    "SQLITE_BUSY": "is locked by another process; try again when that has finished",
+    "SQLITE_FULL": "cannot grow because the disk is full; free some space",
+    "SQLITE_READONLY": "is read-only; check the permissions of the file and its folder",
+    "SQLITE_CANTOPEN": "cannot be opened; check the permissions of the file and its folder",
+    "SQLITE_IOERR": "met a disk error; check the disk and its free space",
+    "SQLITE_CORRUPT": "is damaged; run `linewhy doctor --repair`",
+    "SQLITE_NOTADB": "is damaged; run `linewhy doctor --repair`",
+}
+
+
+class Database:
+    """One connection, shared by a process's threads, one transaction at a time.
+
+    Until something is written there is no file, and reads go to an empty database in memory.
+    """
+
+    def __init__(self, location: Location) -> None:
+        self.location = location
+        # Called when row ids may come to mean other rows, for whoever caches by id.
+        self.on_reset: list[Callable[[], None]] = []
+        self._lock = threading.RLock()
+        self._connection: sqlite3.Connection | None = None
+        self._file: tuple[int, int] | None = None
+        self._local_changes = 0
+
+    def execute(self, sql: str, parameters: Sequence[Any] = ()) -> sqlite3.Cursor:
+        assert self._connection is not None, "use reading() or writing()"
+        return self._connection.execute(sql, parameters)
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        assert self._connection is not None, "use writing()"
+        self._connection.executemany(sql, rows)
+
+    def value(self, sql: str, parameters: Sequence[Any] = ()) -> Any:
+        """The first column of the first row, or None."""
+        row = self.execute(sql, parameters).fetchone()
+        return row[0] if row else None
+
+    def insert(self, sql: str, parameters: Sequence[Any]) -> int:
+        return self.execute(sql, parameters).lastrowid or 0
+
+    def in_transaction(self) -> bool:
+        """Whether this thread has one open."""
+        with self._lock:
+            return self._connection is not None and self._connection.in_transaction
+
+    def revision(self) -> tuple[int, int]:
+        """A value that differs after any process, this one included, has written."""
+        with self.reading():
+            return self._local_changes, self.value("PRAGMA data_version")
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """One consistent view of the store. It may nest in another transaction."""
+        with self._transaction(write=False, wait=LOCK_WAIT_SECONDS):
+            yield
+
+    @contextmanager
+    def writing(self, wait: float = LOCK_WAIT_SECONDS) -> Iterator[None]:
+        """All or nothing, under the write lock. It may nest in another `writing` only."""
+        with self._transaction(write=True, wait=wait):
+            yield
+
+    def close(self) -> None:
+        with self._lock:
+            if self._connection is not None:
+                self._connection.close()
+            self._connection = self._file = None
+            self._reset()
+
+    @contextmanager
+    def _transaction(self, *, write: bool, wait: float) -> Iterator[None]:
+        with self._lock:
+            if self.in_transaction():
+                yield
+                return
+            with self._plain_errors():
+                connection = self._connect(create=write, wait=wait)
+                if write:
+                    _execute_when_free(connection, "BEGIN IMMEDIATE", wait)
+                else:
+                    connection.execute("BEGIN")
+                try:
+                    # A newer linewhy may migrate the store while this process has it open.
+                    self._format(connection)
+                    yield
+                    connection.commit()
+                    self._local_changes += write
+                except BaseException:
+                    connection.rollback()
+                    if write:
+                        self._reset()
+                    raise
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            name = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+            cause = _CAUSES.get(name, f"failed: {error}")
+            raise StoreError(f"the store {self.location.database} {cause}") from error
+
+    def _reset(self) -> None:
+        self._local_changes += 1
+        for forget in self.on_reset:
+            forget()
+
+    def _connect(self, *, create: bool, wait: float) -> sqlite3.Connection:
+        file = self._file_identity()
+        if file is None and create:
+            self._create_file()
+            file = self._file_identity()
+        # The file may have appeared, or been deleted or replaced, since the last transaction.
+        if self._connection is None or file != self._file:
+            self.close()
+            target = self.location.database if file else ":memory:"
+            connection = sqlite3.connect(
+                target, 0.25, isolation_level=None, check_same_thread=False
+            )
+            try:
+                self._prepare(connection, wait)
+            except BaseException:
+                connection.close()
+                raise
+            self._connection, self._file = connection, file
+        return self._connection
+
+    def _file_identity(self) -> tuple[int, int] | None:
+        try:
+            status = os.stat(self.location.database)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            raise StoreError(f"cannot open {self.location.database}: {error.strerror}") from error
+        return status.st_dev, status.st_ino
+
+    def _create_file(self) -> None:
+        try:
+            self.location.create_store_dir()
+            # SQLite gives its WAL and shared-memory files the mode of this one.
+            os.close(os.open(self.location.database, os.O_CREAT | os.O_EXCL, 0o600))
+        except OSError as error:
+            if not os.path.isfile(self.location.database):
+                place = self.location.store_dir
+                raise StoreError(f"cannot create the store in {place}: {error.strerror}") from error
+
+    def _prepare(self, connection: sqlite3.Connection, wait: float) -> None:
+        _execute_when_free(connection, "PRAGMA synchronous = NORMAL", wait)
+        connection.execute("PRAGMA secure_delete = ON")
+        if self._format(connection, wait) == len(MIGRATIONS):
+            return
+        _execute_when_free(connection, "PRAGMA journal_mode = WAL", wait)
+        _execute_when_free(connection, "BEGIN IMMEDIATE", wait)
+        # Read again under the lock: another process may have migrated in between.
+        for migration in MIGRATIONS[self._format(connection) :]:
+            for statement in migration:
+                connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        connection.commit()
+
+    def _format(self, connection: sqlite3.Connection, wait: float = LOCK_WAIT_SECONDS) -> int:
+        found: int = _execute_when_free(connection, "PRAGMA user_version", wait).fetchone()[0]
+        if found > len(MIGRATIONS):
+            raise StoreError(
+                f"the store {self.location.database} has format {found}, from a newer linewhy; "
+                f"this one reads up to format {len(MIGRATIONS)}. Upgrade linewhy"
+            )
+        return found
+
+
+def _execute_when_free(connection: sqlite3.Connection, sql: str, wait: float) -> sqlite3.Cursor:
+    """SQLite's own wait does not cover a switch to WAL, and backs off until writers starve."""
+    deadline = time.monotonic() + wait
+    while True:
+        try:
+            return connection.execute(sql)
+        except sqlite3.OperationalError as error:
+            busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+            if not busy or time.monotonic() >= deadline:
+                raise
+            time.sleep(0.002)

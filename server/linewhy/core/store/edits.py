@@ -1,0 +1,196 @@
+"""Edits, their texts, and the index of the lines that each added and removed."""
+
+import hashlib
+import json
+import zlib
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from linewhy.core.activity import Edit, Evidence
+from linewhy.core.lineage.lines import changed_fingerprints, split_lines
+from linewhy.core.lineage.patches import parse_patch
+from linewhy.core.record import Record
+from linewhy.core.store.database import Database
+from linewhy.core.store.lists import ListTable
+
+# A place that comes after every edit's.
+END = b"\xff"
+_COLUMNS = "seq, activity, time, place, path, old_path, evidence, before, after, patch, lines"
+# A line that more edits than this have changed says nothing about where a block came from.
+_COMMON_LINE = 8
+
+
+class StoredEdit(NamedTuple):
+    seq: int
+    activity: str
+    time: int
+    # Sorts as (time, record id, position in the record): the same order in every clone.
+    place: bytes
+    path: str
+    old_path: str | None
+    evidence: Evidence
+    # Keys of texts.
+    before: int | None
+    after: int | None
+    patch: str | None
+    lines: str | None
+
+    @property
+    def ranges(self) -> list[tuple[int, int]]:
+        return [(first, last) for first, last in json.loads(self.lines or "[]")]
+
+
+def place_of(time: int, record_id: str = "", position: int = 0) -> bytes:
+    return (time + 2**62).to_bytes(8) + record_id.encode() + b"\0" + position.to_bytes(4)
+
+
+def time_of(place: bytes) -> int:
+    return 2**62 if place == END else int.from_bytes(place[:8]) - 2**62
+
+
+class Edits:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self.texts: ListTable[str] = ListTable(db, "texts", list)
+
+    def add(self, seq: int, record: Record, activity_id: str) -> list[StoredEdit]:
+        stored = []
+        for position, edit in enumerate(record.edits):
+            latest = self.latest(edit.old_path or edit.path, END)
+            nearby = latest and (latest.after or latest.before)
+            before = self._add_text(edit.before, nearby)
+            after = self._add_text(edit.after, before or nearby)
+            row: tuple[Any, ...] = (
+                *(activity_id, record.time, place_of(record.time, record.id, position)),
+                *(edit.path, edit.old_path, edit.evidence, before, after, edit.patch),
+                json.dumps(list(edit.lines)) if edit.lines else None,
+            )
+            sql = f"INSERT INTO edits (record, {_COLUMNS}) VALUES (?, NULL{', ?' * len(row)})"
+            stored.append(StoredEdit(self._db.insert(sql, (seq, *row)), *row))
+            self.index(stored[-1])
+        return stored
+
+    def index(self, edit: StoredEdit) -> None:
+        removed, added = self.changed_lines(edit)
+        path = _path_key(edit.path)
+        self._db.execute_many(
+            "INSERT OR IGNORE INTO changed_lines VALUES (?, ?, ?, ?, ?)",
+            (
+                (line, path, edit.time, edit.seq, side)
+                for side, lines in enumerate((removed, added))
+                for line in lines
+            ),
+        )
+
+    def changed_lines(self, edit: StoredEdit) -> tuple[set[int], set[int]]:
+        """The fingerprints of the lines that it removed, and of those that it added."""
+        if edit.patch is None:
+            return changed_fingerprints(self.lines(edit.before), self.lines(edit.after))
+        hunks = parse_patch(edit.patch)
+        old = [line for hunk in hunks for line in hunk.old]
+        return changed_fingerprints(old, [line for hunk in hunks for line in hunk.new])
+
+    def text(self, key: int | None) -> str | None:
+        return None if key is None else "\n".join(self.texts.get(key))
+
+    def lines(self, key: int | None) -> list[str]:
+        return split_lines(self.text(key) or "")
+
+    def find_text(self, text: str) -> int | None:
+        key: int | None = self._db.value("SELECT id FROM texts WHERE digest = ?", (_digest(text),))
+        return key
+
+    def whole(self, edit: StoredEdit) -> Edit:
+        """The edit as it was recorded."""
+        before, after = self.text(edit.before), self.text(edit.after)
+        return Edit(edit.path, before, after, edit.old_path, edit.patch, edit.evidence, edit.ranges)
+
+    def get(self, seq: int) -> StoredEdit:
+        return self._select("seq = ?", seq)[0]
+
+    def of_activity(self, activity_id: str) -> list[StoredEdit]:
+        return self._select("activity = ? ORDER BY place", activity_id)
+
+    def following(self, place: bytes, limit: int, path: str | None = None) -> list[StoredEdit]:
+        """The edits after a place, of one file or of any, oldest first."""
+        if path is None:
+            return self._select("place > ? ORDER BY place LIMIT ?", place, limit)
+        return self._select("path = ? AND place > ? ORDER BY place LIMIT ?", path, place, limit)
+
+    def preceding(self, place: bytes, limit: int, path: str | None = None) -> list[StoredEdit]:
+        """The edits before a place, of one file or of any, newest first."""
+        newest = "place < ? ORDER BY place DESC LIMIT ?"
+        if path is None:
+            return self._select(newest, place, limit)
+        return self._select(f"path = ? AND {newest}", path, place, limit)
+
+    def latest(self, path: str, bound: bytes) -> StoredEdit | None:
+        """The last edit of a file before `bound`, or the one that renamed it away, if later."""
+        renamed = self._select(
+            "old_path = ? AND place < ? ORDER BY place DESC LIMIT 1", path, bound
+        )
+        return max(self.preceding(bound, 1, path) + renamed, key=lambda e: e.place, default=None)
+
+    def latest_with_text(self, path: str, text: int, bound: bytes) -> StoredEdit | None:
+        """The last edit before `bound` that found this text in the file, or left it there."""
+        found = [
+            edit
+            for side, name in (("after", "+path"), ("before", "coalesce(old_path, path)"))
+            for edit in self._select(
+                f"{side} = ? AND {name} = ? AND +place < ? ORDER BY +place DESC LIMIT 1",
+                *(text, path, bound),
+            )
+        ]
+        return max(found, key=lambda edit: edit.place, default=None)
+
+    def changing_in_file(self, line: int, path: str, bound: bytes) -> list[tuple[int, bool]]:
+        """The last edits of a file that changed a line: each one's seq, and whether it added it."""
+        return self._db.execute(
+            """SELECT edit, added FROM changed_lines WHERE line = ? AND path = ? AND time < ?
+            ORDER BY time DESC LIMIT 2""",
+            (line, _path_key(path), time_of(bound)),
+        ).fetchall()
+
+    def changing_elsewhere(self, line: int, path: str, bound: bytes) -> list[tuple[int, bool]]:
+        """The edits of other files that changed a line, unless the line is a common one."""
+        rows = self._db.execute(
+            """SELECT edit, added FROM changed_lines WHERE line = ? AND path != ? AND time < ?
+            LIMIT ?""",
+            (line, _path_key(path), time_of(bound), _COMMON_LINE + 1),
+        ).fetchall()
+        return rows if len(rows) <= _COMMON_LINE else []
+
+    def removing(self, lines: Iterable[int], earliest: int, latest: int) -> list[StoredEdit]:
+        """The edits in a span of time that removed any of these lines, oldest first."""
+        return self._select(
+            """seq IN (SELECT edit FROM changed_lines WHERE NOT added AND time BETWEEN ? AND ?
+            AND line IN (SELECT value FROM json_each(?))) ORDER BY place""",
+            *(earliest, latest, json.dumps(list(lines))),
+        )
+
+    def reporting(self, line: int, path: str, earliest: int, latest: int) -> list[StoredEdit]:
+        """The reported edits of a file, in a span of time, that have this among their new lines."""
+        return self._select(
+            """evidence = 'reported' AND seq IN (SELECT edit FROM changed_lines
+            WHERE line = ? AND path = ? AND time BETWEEN ? AND ? AND added)""",
+            *(line, _path_key(path), earliest, latest),
+        )
+
+    def _add_text(self, text: str | None, base: int | None) -> int | None:
+        if text is None:
+            return None
+        return self.find_text(text) or self.texts.add(text.split("\n"), base, _digest(text))
+
+    def _select(self, condition: str, *parameters: object) -> list[StoredEdit]:
+        rows: Iterable[Any] = self._db.execute(
+            f"SELECT {_COLUMNS} FROM edits WHERE {condition}", parameters
+        )
+        return [StoredEdit(*row) for row in rows]
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.sha256(text.encode()).digest()[:16]
+
+
+def _path_key(path: str) -> int:
+    return zlib.crc32(path.encode())

@@ -1,0 +1,105 @@
+"""The schema. Migrations are only ever added: a released one never changes."""
+
+_FORMAT_1 = (
+    # The truth: records, their links, their edits, and the edits' texts.
+    "CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID",
+    "INSERT INTO meta VALUES ('origin', lower(hex(randomblob(8))))",
+    """CREATE TABLE records (
+        seq INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        kind TEXT NOT NULL,
+        version INTEGER NOT NULL,
+        time INTEGER NOT NULL,
+        origin TEXT NOT NULL,
+        parent TEXT,
+        private INTEGER NOT NULL,
+        logs_dir TEXT,
+        payload TEXT
+    )""",
+    "CREATE INDEX records_by_parent ON records (parent, kind, time) WHERE parent IS NOT NULL",
+    """CREATE TABLE links (
+        target TEXT NOT NULL,
+        record INTEGER NOT NULL,
+        PRIMARY KEY (target, record)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX links_by_record ON links (record)",
+    """CREATE TABLE edits (
+        seq INTEGER PRIMARY KEY AUTOINCREMENT,
+        record INTEGER NOT NULL,
+        activity TEXT NOT NULL,
+        time INTEGER NOT NULL,
+        place BLOB NOT NULL UNIQUE,
+        path TEXT NOT NULL,
+        old_path TEXT,
+        evidence TEXT NOT NULL,
+        before INTEGER,
+        after INTEGER,
+        patch TEXT,
+        lines TEXT
+    )""",
+    "CREATE INDEX edits_by_path ON edits (path, place)",
+    "CREATE INDEX edits_by_old_path ON edits (old_path, place) WHERE old_path IS NOT NULL",
+    "CREATE INDEX edits_by_activity ON edits (activity)",
+    "CREATE INDEX edits_by_before ON edits (before)",
+    "CREATE INDEX edits_by_after ON edits (after)",
+    """CREATE TABLE texts (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        digest BLOB UNIQUE,
+        base INTEGER,
+        depth INTEGER NOT NULL,
+        data BLOB NOT NULL
+    )""",
+    # Derived from the above: what activities are found by.
+    """CREATE TABLE activities (
+        seq INTEGER PRIMARY KEY,
+        time INTEGER NOT NULL,
+        type TEXT NOT NULL,
+        level TEXT NOT NULL,
+        status TEXT,
+        agent TEXT,
+        session TEXT,
+        branch TEXT,
+        sequence REAL,
+        amended TEXT,
+        text TEXT NOT NULL
+    )""",
+    "CREATE INDEX activities_by_time ON activities (time)",
+    "CREATE INDEX activities_by_type ON activities (type, time)",
+    """CREATE INDEX activities_by_session ON activities (session, type, time)
+        WHERE session IS NOT NULL""",
+    """CREATE TABLE files (
+        path TEXT NOT NULL,
+        time INTEGER NOT NULL,
+        activity INTEGER NOT NULL,
+        PRIMARY KEY (path, time, activity)
+    ) WITHOUT ROWID""",
+    # Derived: lineage.
+    """CREATE TABLE changed_lines (
+        line INTEGER NOT NULL,
+        path INTEGER NOT NULL,
+        time INTEGER NOT NULL,
+        edit INTEGER NOT NULL,
+        added INTEGER NOT NULL,
+        PRIMARY KEY (line, path, time, edit, added)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE steps (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        edit INTEGER NOT NULL UNIQUE,
+        place BLOB NOT NULL UNIQUE,
+        last_list INTEGER NOT NULL,
+        marks_before INTEGER NOT NULL,
+        marks_after INTEGER NOT NULL,
+        lines_before INTEGER,
+        lines_after INTEGER,
+        changes BLOB NOT NULL
+    )""",
+    """CREATE TABLE step_lists (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        digest BLOB,
+        base INTEGER,
+        depth INTEGER NOT NULL,
+        data BLOB NOT NULL
+    )""",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_FORMAT_1,)

@@ -1,0 +1,127 @@
+"""The words of a story, shared by the terminal, the MCP tools and the hover."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from linewhy.core.activity import Activity
+from linewhy.core.clock import ago
+from linewhy.core.story import FileStory, LineEvent, LineStory, reason_of
+
+Role = Literal["reason", "byline", "removed", "added", "caution", "fact"]
+
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_MOST_LISTED = 3
+
+
+class Row(NamedTuple):
+    role: Role
+    # Plain text on one line, which each view escapes in its own way.
+    text: str
+
+
+def printable(text: str) -> str:
+    """Recorded text with nothing left in it that a terminal would act on."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def one_line(text: str, most: int = 300) -> str:
+    flat = printable(" ".join(text[: 20 * most].split()))
+    return flat if len(flat) <= most else flat[: most - 1] + "…"
+
+
+def short_id(activity: Activity) -> str:
+    """Eight digits tell UUIDs apart. Other ids may share a long start."""
+    is_uuid = re.fullmatch(r"[0-9a-f]{8}-[0-9a-f]{4}-[45][0-9a-f-]{21}", activity.id)
+    return activity.id[:8] if is_uuid else activity.id
+
+
+def byline(activity: Activity) -> str:
+    when = None if activity.time is None else ago(activity.time)
+    parts = one_line(activity.summary, 120), one_line(activity.agent or "", 40), when
+    return " · ".join(part for part in parts if part)
+
+
+def line_rows(story: LineStory, longest_reason: int = 400) -> Iterator[Row]:
+    """Reason first, and nothing that is unknown."""
+    if (owner := story.owner) is not None:
+        yield Row("reason", one_line(story.reason or "", longest_reason))
+        yield Row("byline", byline(owner.activity))
+        if owner.old or story.match == "modified":
+            yield from _diff_rows(owner)
+        yield from _caution_rows(story, owner)
+        yield from _surrounding_rows(story)
+    if (touch := story.touch) is not None:
+        reason = one_line(reason_of(touch.activity), 160)
+        yield Row("fact", f"{touch.action.capitalize()}: {reason} ({byline(touch.activity)})")
+        if owner is None and touch.old != [touch.new]:
+            yield from _diff_rows(touch)
+    if count := story.earlier_changes:
+        yield Row("fact", f"{count} earlier change{'s' if count > 1 else ''}")
+
+
+def history_rows(story: LineStory) -> Iterator[Row]:
+    for event in story.history:
+        activity = event.activity
+        action = "" if event.action == "wrote" else f"({event.action}) "
+        yield Row("fact", f"[{short_id(activity)}] {action}{one_line(reason_of(activity))}")
+        yield Row("byline", byline(activity))
+        yield from _diff_rows(event)
+
+
+def file_rows(story: FileStory) -> Iterator[Row]:
+    for entry in story.entries:
+        activity = entry.activity
+        yield Row("reason", one_line(reason_of(activity)))
+        yield Row("byline", f"{byline(activity)} · {short_id(activity)}")
+        if entry.lines:
+            yield Row("fact", one_line(f"Lines: {ranges_text(entry.lines)}"))
+        if entry.deleted:
+            yield Row("fact", f"Deleted {len(entry.deleted)}, from line {entry.deleted[0][0]}:")
+            yield from (Row("removed", _code(text)) for _, text in entry.deleted[:_MOST_LISTED])
+    if (more := story.total - len(story.entries)) > 0:
+        yield Row("fact", f"and {more} earlier")
+
+
+def ranges_text(ranges: list[tuple[int, int]]) -> str:
+    return ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in ranges)
+
+
+def plain(row: Row) -> str:
+    return {"reason": "Why: ", "removed": "- ", "added": "+ "}.get(row.role, "") + row.text
+
+
+def _diff_rows(event: LineEvent) -> Iterator[Row]:
+    yield from (Row("removed", _code(line)) for line in event.old[:_MOST_LISTED])
+    yield Row("added", _code(event.new))
+
+
+def _code(line: str) -> str:
+    return printable(line if len(line) <= 200 else line[:199] + "…")
+
+
+def _caution_rows(story: LineStory, owner: LineEvent) -> Iterator[Row]:
+    if story.match == "modified":
+        yield Row("caution", "Changed since by someone else, so the reason may no longer hold")
+    elif story.match != "exact" and story.touch is None:
+        yield Row("caution", f"{str(story.match).capitalize()} since")
+    if owner.evidence == "reported":
+        yield Row("caution", "Unconfirmed: the line changed around then, but the edit was not seen")
+    if story.reason_source == "captured":
+        yield Row("caution", "Reason taken from the words that led up to the edit")
+
+
+def _surrounding_rows(story: LineStory) -> Iterator[Row]:
+    around = story.surroundings
+    if around.tasks:
+        yield Row("fact", "Task: " + " › ".join(one_line(t.summary, 80) for t in around.tasks))
+    for entry in around.research[-_MOST_LISTED:]:
+        research = entry.research or {}
+        summary = research.get("resultSummary")
+        count = summary.get("count") if isinstance(summary, dict) else None
+        results = f" ({count} result{'' if count == 1 else 's'})" if isinstance(count, int) else ""
+        query = one_line(str(research.get("query") or entry.summary), 100)
+        yield Row("fact", f'Looked up first: "{query}"{results}')
+    if tests := around.passed_tests:
+        more = f" and {len(tests) - 1} more" if len(tests) > 1 else ""
+        yield Row("fact", f"Then passed: {one_line(tests[0], 120)}{more}")

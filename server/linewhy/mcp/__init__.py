@@ -1,0 +1,1 @@
+"""The MCP server, with which agents log, search and resume."""

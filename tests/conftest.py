@@ -1,0 +1,39 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from linewhy import Project
+from tests.workspace import Workspace
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """No test sees the real home folder, or the user's git, agent or tracing settings."""
+    folder = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "XDG_", "CLAUDE", "CURSOR", "LANGSMITH_", "LANGCHAIN_")):
+            monkeypatch.delenv(name)
+    for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
+        monkeypatch.setenv(name, str(folder))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.com")
+    return folder
+
+
+@pytest.fixture
+def workspace(tmp_path, home):
+    """A new git repository with no commit and no store."""
+    workspace = Workspace.create(tmp_path / "shop")
+    yield workspace
+    workspace.project.close()
+
+
+@pytest.fixture
+def project(workspace) -> Project:
+    return workspace.project
