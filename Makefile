@@ -17,6 +17,12 @@ test: .venv/ready
 	$(VENV)/lint-imports
 	$(VENV)/pytest -n auto
 
+bench: .venv/ready
+	$(VENV)/python -m tests.benchmarks $(ONLY)
+
+demo: .venv/ready
+	$(VENV)/python examples/demo.py
+
 # Needs uv. The lock names no index, so it installs from whichever one pip is set to use.
 lock:
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

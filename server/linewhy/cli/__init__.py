@@ -11,11 +11,22 @@ from linewhy.core.errors import LinewhyError
 
 # Command name and module, in the order of `--help`.
 COMMANDS = {
+    "init": "init",
     "why": "why",
     "blame": "blame",
     "search": "search",
     "show": "show",
+    "resume": "resume",
+    "report": "report",
+    "run": "run",
     "record": "record",
+    "import": "import_",
+    "export": "export",
+    "sync": "sync",
+    "forget": "forget",
+    "doctor": "doctor",
+    "mcp": "mcp",
+    "lsp": "lsp",
 }
 
 
