@@ -21,14 +21,16 @@ class Exclusions:
         self._ignored: dict[str, tuple[list[int], bool]] = {}
 
     def among(self, paths: Collection[str]) -> set[str]:
-        excluded = {
-            path
-            for path in paths
-            if is_secret_file(path)
-            or not {".git", FOLDER_OUTSIDE_GIT}.isdisjoint(path.split("/"))
-            or (self._patterns and self._spec.match_file(path))
-        }
+        excluded = set(filter(self.by_name, paths))
         return excluded | self._ignored_by_git(set(paths) - excluded)
+
+    def by_name(self, path: str) -> bool:
+        """Whether it is excluded, whatever git says."""
+        return (
+            is_secret_file(path)
+            or not {".git", FOLDER_OUTSIDE_GIT}.isdisjoint(path.split("/"))
+            or bool(self._patterns and self._spec.match_file(path))
+        )
 
     @cached_property
     def _spec(self) -> "GitIgnoreSpec":

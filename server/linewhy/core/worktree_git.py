@@ -1,0 +1,173 @@
+"""What git knows of a work tree: its dirty files, and the text that git itself put there."""
+
+import os
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from linewhy.core import limits
+from linewhy.core.git import run_git
+from linewhy.core.location import Location
+from linewhy.core.source_files import decode
+
+_OWN_COMMITS = ("commit:", "commit (amend):", "commit (initial):")
+_IN_PROGRESS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD", "FETCH_HEAD")
+_MOST_TIPS = 40
+# Beyond this, a command line may be too long, and a whole status is as quick.
+_MOST_PATHSPECS = 50
+# A file's time comes from a coarser clock than ours.
+_CLOCK_SLACK_NANOSECONDS = 50_000_000
+
+
+class GitState(NamedTuple):
+    head: str | None
+    reflog_bytes: int
+    stashes: list[str]
+    # Every git command that merges into a file writes the index too.
+    index_stamp: list[int]
+
+
+def status(location: Location, paths: Collection[str] | None) -> tuple[GitState, list[str]] | None:
+    """Git's state and the paths that differ from HEAD; None if git does not answer."""
+    reflog = _size(_reflog(location))
+    stashes = _entries(os.path.join(location.git_common_dir or "", "logs", "refs", "stash"), 0)
+    index = stamp(os.path.join(location.git_dir or "", "index"))
+    answer = run_git(
+        location.root,
+        *("--literal-pathspecs", "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind"),
+        *("--untracked-files=all", "--no-renames", "--ignore-submodules=all", "--"),
+        *(paths if paths and len(paths) <= _MOST_PATHSPECS else ()),
+    )
+    if answer is None or answer.returncode:
+        return None
+    head, dirty = None, []
+    for row in os.fsdecode(answer.stdout).split("\0"):
+        if row.startswith("# branch.oid ") and not row.endswith(")"):
+            head = row.split()[-1]
+        elif fields := {"1": 8, "u": 10, "?": 1}.get(row[:1]):
+            dirty.append(row.split(" ", fields)[-1])
+    return GitState(head, reflog, [new for new, _ in stashes[-_MOST_TIPS:]], index or []), dirty
+
+
+def stamp(path: str) -> list[int] | None:
+    try:
+        found = os.lstat(path)
+    except OSError:
+        return None
+    return [found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_mode]
+
+
+class Interval:
+    """What git did between two states."""
+
+    def __init__(self, location: Location, before: GitState, after: GitState, since: int) -> None:
+        self._location = location
+        self._before, self._after, self._since = before, after, since
+        self.git_ran = before != after
+        moves = _entries(_reflog(location), before.reflog_bytes, after.reflog_bytes)
+        self._own = {new for new, message in moves if message.startswith(_OWN_COMMITS)}
+        self._visited = {new for new, _ in moves}
+
+    def committed_paths(self) -> set[str]:
+        """A file that was changed and then committed is clean again."""
+        if not self._own:
+            return set()
+        options = "--stdin", "-r", "-z", "--root", "--name-only", "--no-commit-id", "--no-renames"
+        names = self._ask("diff-tree", *options, feed=sorted(self._own))
+        return set(os.fsdecode(names).split("\0")) - {""}
+
+    def brought_in(self, paths: Collection[str]) -> dict[str, list[str | None]]:
+        """For each path, the versions that git may have taken lines from."""
+        if not paths:
+            return {}
+        newest = f"--count={_MOST_TIPS}", "--sort=-committerdate", "--format=%(objectname)"
+        tips = decode(self._ask("for-each-ref", *newest)).split()
+        stashes = [stash + part for stash in self._before.stashes for part in ("", "^3")]
+        heads = {self._before.head, self._after.head, *self._visited} - self._own
+        # The stash that was just made holds the agent's own work.
+        made = set(self._after.stashes) - set(self._before.stashes)
+        others = {*tips, *stashes, *_IN_PROGRESS} - self._own - made
+        revisions = [revision for revision in heads | others if revision] + [":0"]
+        blobs = _blob_ids(self._location, [f"{r}:{path}" for r in revisions for path in paths])
+        for path in paths:
+            if self._is_new(blobs.get(f":0:{path}", "")):
+                del blobs[f":0:{path}"]
+        texts = _texts(self._location, blobs.values())
+        absent = [head for head in heads if head and self.git_ran]
+        return {
+            path: [
+                *(texts[blob] for blob in {blobs.get(f"{r}:{path}") for r in revisions} if blob),
+                *(None for head in absent if f"{head}:{path}" not in blobs),
+            ]
+            for path in paths
+        }
+
+    def _is_new(self, blob: str) -> bool:
+        """Whether `git add` has just written it, as opposed to a checkout finding it."""
+        objects = os.path.join(self._location.git_common_dir or "", "objects")
+        written = blob and stamp(os.path.join(objects, blob[:2], blob[2:]))
+        return bool(written and written[0] >= self._since - _CLOCK_SLACK_NANOSECONDS)
+
+    def _ask(self, *arguments: str, feed: Iterable[str] = ()) -> bytes:
+        return _ask(self._location, *arguments, feed=feed)
+
+
+def committed_texts(location: Location, head: str | None, paths: Collection[str]) -> dict[str, str]:
+    blobs = _blob_ids(location, [f"{head}:{path}" for path in paths] if head else [])
+    texts = _texts(location, blobs.values())
+    return {name.partition(":")[2]: texts[blob] for name, blob in blobs.items()}
+
+
+def _blob_ids(location: Location, names: list[str]) -> dict[str, str]:
+    """An oversized blob's id is "huge", so that it is never read."""
+    if not names:
+        return {}
+    rows = decode(_ask(location, "cat-file", "--batch-check", feed=names)).split("\n")[:-1]
+    found = {name: row.split(" ") for name, row in zip(names, rows, strict=True)}
+    return {
+        name: row[0] if int(row[2]) <= 4 * limits.FILE_CHARACTERS else "huge"
+        for name, row in found.items()
+        if len(row) == 3 and row[1] == "blob" and row[2].isdigit()
+    }
+
+
+def _texts(location: Location, blobs: Iterable[str]) -> dict[str, str]:
+    # A NUL marks a text as one that is not followed.
+    texts = {"huge": "\0"}
+    wanted = sorted(set(blobs) - set(texts))
+    data = _ask(location, "cat-file", "--batch", feed=wanted) if wanted else b""
+    end = -1
+    for blob in wanted:
+        start = data.index(b"\n", end + 1) + 1
+        end = start + int(data[end + 1 : start].split()[2])
+        texts[blob] = decode(data[start:end])
+    return texts
+
+
+class NoAnswer(Exception):
+    """Git failed, so nothing is known of what changed."""
+
+
+def _ask(location: Location, *arguments: str, feed: Iterable[str] = ()) -> bytes:
+    answer = run_git(location.root, *arguments, feed=os.fsencode("".join(f"{n}\n" for n in feed)))
+    if answer is None or answer.returncode:
+        raise NoAnswer
+    return answer.stdout
+
+
+def _reflog(location: Location) -> str:
+    return os.path.join(location.git_dir or "", "logs", "HEAD")
+
+
+def _size(path: str) -> int:
+    return (stamp(path) or [0, 0, 0])[2]
+
+
+def _entries(reflog: str, start: int, stop: int | None = None) -> list[tuple[str, str]]:
+    """Each entry's new commit and its message."""
+    try:
+        with open(reflog, "rb") as file:
+            file.seek(start)
+            rows = decode(file.read(-1 if stop is None else max(0, stop - start))).split("\n")
+    except OSError:
+        return []
+    return [(row.split(" ")[1], row.partition("\t")[2]) for row in rows if row.count(" ") > 3]

@@ -1,0 +1,137 @@
+import json
+
+import pytest
+
+from linewhy import Activity, Project
+from linewhy.core.worktree import Snapshot, Worktree
+
+BASE = "".join(f"setting_{n} = {n}\n" for n in range(12))
+
+
+def watch(workspace, action, **options):
+    worktree = Worktree(workspace.project.location, **options)
+    before = Snapshot.from_json(json.loads(json.dumps(worktree.snapshot().to_json())))
+    action()
+    return worktree.changes(before, worktree.snapshot())
+
+
+def claimed(workspace, action, path="a.py"):
+    """The lines that a command which does `action` ends up owning."""
+    edits = watch(workspace, action).edits
+    workspace.project.record(Activity(type="command_execution", summary="run", edits=edits))
+    lines = workspace.read(path).splitlines()
+    return [line for line, owner in zip(lines, workspace.owners(path), strict=True) if owner]
+
+
+@pytest.fixture
+def shop(workspace):
+    """On main, beside a branch in which a teammate added a first line and a file."""
+    workspace.write("a.py", BASE)
+    workspace.commit()
+    workspace.git("checkout", "-qb", "theirs")
+    workspace.write("a.py", "teammate = True\n" + BASE)
+    workspace.write("b.py", "theirs = 1\n")
+    workspace.commit()
+    workspace.git("checkout", "-q", "main")
+    return workspace
+
+
+def append(workspace, line):
+    workspace.write("a.py", workspace.read("a.py") + line + "\n")
+
+
+def test_a_persons_earlier_change_is_not_claimed(shop):
+    append(shop, "person = 1")
+    assert claimed(shop, lambda: append(shop, "agent = 1")) == ["agent = 1"]
+
+
+@pytest.mark.parametrize("then", [["add", "."], ["commit", "-qam", "x"]])
+def test_a_change_counts_though_the_command_stages_or_commits_it(shop, then):
+    assert claimed(shop, lambda: (append(shop, "agent = 1"), shop.git(*then))) == ["agent = 1"]
+
+
+def test_committing_a_persons_change_claims_nothing(shop):
+    append(shop, "person = 1")
+    assert watch(shop, shop.commit) == ([], [])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pull -q . theirs",
+        "checkout -q theirs",
+        "merge -q --squash theirs",
+        "merge -q --no-ff --no-commit theirs",
+        "cherry-pick -n theirs",
+        "checkout theirs -- a.py",
+        "restore --source theirs a.py",
+        "reset -q --hard theirs",
+        "rebase -q theirs",
+    ],
+)
+def test_what_git_brings_in_is_left_out(shop, command):
+    assert watch(shop, lambda: shop.git(*command.split())).edits == []
+    assert "teammate" in shop.read("a.py")
+
+
+def test_an_edit_after_a_pull_keeps_only_its_own_lines(shop):
+    def pull_and_edit():
+        shop.git("pull", "-q", ".", "theirs")
+        append(shop, "agent = 1")
+
+    assert claimed(shop, pull_and_edit) == ["agent = 1"]
+
+
+def test_stash_and_pop_claim_nothing(shop):
+    append(shop, "person = 1")
+    shop.write("new.py", "person = 2\n")
+    assert watch(shop, lambda: shop.git("stash", "-u")).edits == []
+    shop.git("merge", "-q", "theirs")
+    assert watch(shop, lambda: shop.git("stash", "pop")).edits == []
+    assert "person" in shop.read("a.py")
+
+
+def test_conflict_markers_are_gits(shop):
+    shop.write("a.py", "mine = True\n" + BASE)
+    shop.commit()
+    assert watch(shop, lambda: shop.git("merge", "theirs", check=False)).edits == []
+    assert "<<<<<<<" in shop.read("a.py")
+
+
+def test_a_rename_is_one_edit(shop):
+    (edit,) = watch(shop, lambda: shop.git("mv", "a.py", "名 前.py")).edits
+    assert (edit.old_path, edit.path, edit.before, edit.after) == ("a.py", "名 前.py", BASE, BASE)
+
+
+def test_unfollowed_files_are_named_but_never_read(shop):
+    shop.write(".gitignore", "*.log\n")
+    texts = {".env": "A=b\n", "logo.png": "\0PNG", "run.log": "noise\n"}
+    changes = watch(shop, lambda: [shop.write(path, text) for path, text in texts.items()])
+    assert changes == ([], [".env", "logo.png"])
+
+
+def test_a_redacted_snapshot_holds_no_secret(shop):
+    append(shop, 'password = "' + "tr0ub4dor&3x" + '"')
+    shop.write(".env", "PLAIN=horse-battery\n")
+    saved = json.dumps(Worktree(shop.project.location, redacted=True).snapshot().to_json())
+    assert "setting_1" in saved
+    assert "tr0ub4dor" not in saved
+    assert "horse-battery" not in saved
+
+
+def test_a_snapshot_of_some_paths_says_nothing_of_others(shop):
+    worktree = Worktree(shop.project.location)
+    shop.write("other.py", "person = 1\n")
+    before = worktree.snapshot(["a.py"])
+    append(shop, "agent = 1")
+    assert worktree.changes(before, worktree.snapshot()).files == ["a.py"]
+
+
+def test_outside_git(tmp_path):
+    (tmp_path / "kept.py").write_text("kept = 1\n")
+    (tmp_path / "a.py").write_bytes(b"a = 1\n")
+    worktree = Worktree(Project(tmp_path).location)
+    before = worktree.snapshot()
+    (tmp_path / "a.py").write_bytes(b"a = 2\n")
+    (edit,) = worktree.changes(before, worktree.snapshot()).edits
+    assert (edit.path, edit.before, edit.after) == ("a.py", "a = 1\n", "a = 2\n")
