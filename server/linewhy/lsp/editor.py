@@ -1,0 +1,129 @@
+"""What the editor has open, and the project that each of its files belongs to."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from cachetools import LRUCache
+from pygls.uris import from_fs_path, to_fs_path
+
+from linewhy.core.errors import InputError
+from linewhy.core.location import Location, locate
+from linewhy.core.project import Project
+from linewhy.lsp.protocol import Target
+
+_MOST_OPEN_PROJECTS = 16
+
+
+@dataclass(frozen=True)
+class Editor:
+    """The editor's state at one moment, so that any thread may read it."""
+
+    # As the editor spells them, which may be by way of a link.
+    folders: list[str]
+    # The text of each open document, by its URI.
+    buffers: dict[str, str]
+
+    def location_of(self, uri: str) -> Location | None:
+        """The nearest project around a file or folder that has a store."""
+        path = to_fs_path(uri)
+        if not path or "\0" in path:
+            return None
+        return next(filter(has_store, self._around(os.path.realpath(path))), None)
+
+    def folder_locations(self) -> list[Location]:
+        """The workspace folders' projects, with or without a store."""
+        found = filter(None, map(_located, self.folders))
+        return list({location.root: location for location in found}.values())
+
+    def stored_locations(self) -> list[Location]:
+        """The projects with a store that a workspace folder or an open document belongs to."""
+        one_per_folder = {uri.rpartition("/")[0]: uri for uri in self.buffers}.values()
+        found = [
+            *filter(has_store, self.folder_locations()),
+            *map(self.location_of, one_per_folder),
+        ]
+        return list({location.root: location for location in found if location}.values())
+
+    def text_of(self, path: Path) -> str | None:
+        uri = self._open_files.get(path)
+        return None if uri is None else self.buffers[uri]
+
+    def uri_of(self, path: Path) -> str:
+        """The editor's own name for a real path, or it would open the file a second time."""
+        if path in self._open_files:
+            return self._open_files[path]
+        for folder in self.folders:
+            if path.is_relative_to(real := os.path.realpath(folder)):
+                return str(from_fs_path(str(folder / path.relative_to(real))))
+        return str(from_fs_path(str(path)))
+
+    @cached_property
+    def _open_files(self) -> dict[Path, str]:
+        paths = ((to_fs_path(uri), uri) for uri in self.buffers)
+        return {Path(os.path.realpath(path)): uri for path, uri in paths if path}
+
+    def _around(self, real: str) -> Iterator[Location]:
+        folder = real
+        while not os.path.isdir(folder) and folder != os.path.dirname(folder):
+            folder = os.path.dirname(folder)
+        if nearest := _located(folder):
+            yield nearest
+        # An agent at work in the outer project also edits a submodule's files.
+        outer = [
+            found for found in self.folder_locations() if Path(real).is_relative_to(found.root)
+        ]
+        yield from sorted(outer, key=lambda location: -len(location.root))
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """What a request is about."""
+
+    editor: Editor
+    project: Project
+    target: Target
+
+    @property
+    def path(self) -> str:
+        return self.project.location.relative(to_fs_path(self.target.uri) or "")
+
+    @property
+    def text(self) -> str | None:
+        """The buffer, or None if the file is not open."""
+        if self.target.uri in self.editor.buffers:
+            return self.editor.buffers[self.target.uri]
+        return self.editor.text_of(self.project.root / self.path)
+
+
+class Projects:
+    """One thread's projects. Each has a connection of its own, so no thread waits for another."""
+
+    def __init__(self) -> None:
+        self._open: LRUCache[tuple[str, str], Project] = LRUCache(_MOST_OPEN_PROJECTS)
+
+    def at(self, location: Location) -> Project:
+        key = location.root, location.database
+        if key not in self._open:
+            if len(self._open) == self._open.maxsize:
+                self._open.popitem()[1].close()
+            self._open[key] = Project(location.root)
+        return self._open[key]
+
+    def subject(self, editor: Editor, target: Target) -> Subject | None:
+        location = editor.location_of(target.uri)
+        return Subject(editor, self.at(location), target) if location else None
+
+
+def has_store(location: Location) -> bool:
+    """The folder is enough: a hook's entries may be waiting in it for a database."""
+    return os.path.isdir(location.store_dir)
+
+
+def _located(folder: str) -> Location | None:
+    try:
+        return locate(folder)
+    except InputError:
+        return None

@@ -1,0 +1,95 @@
+"""The hover, and the short note at the end of the current line."""
+
+from dataclasses import replace
+from itertools import groupby
+from textwrap import dedent
+
+from lsprotocol import types
+
+from linewhy.core.settling import backlog
+from linewhy.core.story import LineStory, reason_of
+from linewhy.formats.story_text import Row, line_rows, one_line, plain
+from linewhy.lsp import protocol
+from linewhy.lsp.editor import Subject
+from linewhy.lsp.markdown import code_block, command_link, escape
+from linewhy.lsp.protocol import Target
+
+_CATCHING_UP = "linewhy is taking in new records. Try again in a moment."
+_DIFF = ("removed", "added")
+_LONGEST_NOTE = 100
+
+
+def hover(subject: Subject, markdown: bool, links: bool) -> types.Hover | None:
+    store = subject.project.store
+    # Within a transaction, the project neither drains the spool nor settles a backlog.
+    with store.db.reading():
+        if backlog(store, 1):
+            is_known = store.activities.naming(subject.path, 1)
+            return _as_hover(_CATCHING_UP, markdown) if is_known else None
+        story = _story(subject)
+    if story.is_empty:
+        return None
+    rows = list(line_rows(story))
+    if not markdown:
+        return _as_hover("\n".join(map(plain, rows)), markdown)
+    parts = _paragraphs(rows) + ([_links(subject.target, story)] if links else [])
+    return _as_hover("\n\n".join(parts), markdown)
+
+
+def note(subject: Subject) -> str | None:
+    store = subject.project.store
+    with store.db.reading():
+        if backlog(store, 1):
+            return None
+        story = _story(subject)
+    if story.owner is None:
+        touch = story.touch
+        return short_reason(f"({touch.action}) {reason_of(touch.activity)}") if touch else None
+    return short_reason(story.reason or "", story.match, story.owner.evidence)
+
+
+def short_reason(reason: str, match: str | None = None, evidence: str | None = None) -> str:
+    """A reason that stands alone must still say when it is in doubt."""
+    doubts = ["changed since"] * (match == "modified") + ["unconfirmed"] * (evidence == "reported")
+    return (f"({', '.join(doubts)}) " if doubts else "") + one_line(reason, _LONGEST_NOTE)
+
+
+def _story(subject: Subject) -> LineStory:
+    line = (subject.target.line or 0) + 1
+    return subject.project.why(subject.path, line, subject.text, history=False)
+
+
+def _as_hover(text: str, markdown: bool) -> types.Hover:
+    kind = types.MarkupKind.Markdown if markdown else types.MarkupKind.PlainText
+    return types.Hover(types.MarkupContent(kind, text))
+
+
+def _paragraphs(rows: list[Row]) -> list[str]:
+    runs = groupby(rows, lambda row: row.role in _DIFF)
+    return [_diff(list(run)) if is_diff else "  \n".join(map(_prose, run)) for is_diff, run in runs]
+
+
+def _diff(rows: list[Row]) -> str:
+    texts = dedent("\n".join(row.text for row in rows)).split("\n")
+    lines = (plain(Row(row.role, text)) for row, text in zip(rows, texts, strict=True))
+    return code_block("diff", lines)
+
+
+def _prose(row: Row) -> str:
+    text = escape(row.text)
+    if row.role == "reason":
+        return f"**Why:** {text}"
+    return f"*{text}*" if row.role == "caution" else text
+
+
+def _links(target: Target, story: LineStory) -> str:
+    links = [
+        command_link("Whole story", protocol.SHOW_STORY, target),
+        command_link("Diff", protocol.SHOW_DIFF, target),
+    ]
+    if story.owner:
+        links.append(command_link("All its lines", protocol.SHOW_LINES, target))
+    if tasks := story.surroundings.tasks:
+        task = replace(target, line=None, activity=tasks[-1].id)
+        links.append(command_link("Task", protocol.SHOW_STORY, task))
+    return " · ".join(links)

@@ -1,0 +1,144 @@
+"""What the server and its own VS Code client say beyond standard LSP. Lines count from 0.
+
+The other half is vscode-client/src/protocol.ts. The two are released together.
+"""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal, Self, TypedDict
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
+
+from linewhy.core.activity import has_type
+
+BLOCKS = "linewhy/blocks"
+NOTE = "linewhy/note"
+PAGE = "linewhy/page"
+EDITS = "linewhy/edits"
+LOCATE = "linewhy/locate"
+TREE = "linewhy/tree"
+SEARCH = "linewhy/search"
+CHANGED = "linewhy/changed"
+
+# The client's commands, which links and lenses name.
+SHOW_STORY = "linewhy.showStory"
+SHOW_DIFF = "linewhy.showDiff"
+SHOW_LINES = "linewhy.showLines"
+OPEN_LINES = "linewhy.openLines"
+# The server's command, for the lenses of other editors.
+TELL_STORY = "linewhy.story"
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """A file or a project's folder, narrowed to a line, an activity, or one of its edits."""
+
+    uri: str
+    line: int | None = None
+    activity: str | None = None
+    # A position among the activity's edits.
+    edit: int | None = None
+
+    @classmethod
+    def parse(cls, params: object) -> Self:
+        return cls(
+            required(params, "uri", str),
+            optional(params, "line", int),
+            optional(params, "activity", str),
+            optional(params, "edit", int),
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {key: value for key, value in values.items() if value is not None}
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """What a client may set, at the start or later."""
+
+    file_lens: bool = True
+    block_lenses: bool = False
+    inlay_hints: bool = False
+    # Whether the client has the commands above, and takes the CHANGED notification.
+    client_commands: bool = False
+    trusted: bool = True
+
+    def updated(self, settings: object) -> Self:
+        """Settings may stand under a `linewhy` key. One that is not a boolean is ignored."""
+        if not isinstance(settings, dict):
+            return self
+        changes = {name: settings[key] for key, name in _OPTIONS.items() if key in settings}
+        switches = {name: value for name, value in changes.items() if isinstance(value, bool)}
+        return replace(self, **switches).updated(settings.get("linewhy"))
+
+
+_OPTIONS = {
+    "fileLens": "file_lens",
+    "blockLenses": "block_lenses",
+    "inlayHints": "inlay_hints",
+    "clientCommands": "client_commands",
+    "trusted": "trusted",
+}
+
+
+class Block(TypedDict):
+    """Neighbouring lines of one activity. `last` is included."""
+
+    first: int
+    last: int
+    activity: str
+    modified: bool
+
+
+class TreeRow(TypedDict):
+    key: str
+    kind: Literal["project", "activity", "edit"]
+    icon: str
+    label: str
+    description: str
+    detail: str
+    expandable: bool
+    target: dict[str, Any]
+
+
+class TreeRows(TypedDict):
+    rows: list[TreeRow]
+    more: bool
+
+
+class Link(TypedDict):
+    range: types.Range
+    command: str
+    target: dict[str, Any]
+
+
+class Page(TypedDict):
+    text: str
+    links: list[Link]
+
+
+class EditTexts(TypedDict):
+    path: str
+    target: dict[str, Any]
+    before: str
+    after: str
+
+
+class Status(TypedDict):
+    state: Literal["noProject", "empty", "ready", "failed"]
+    problems: list[str]
+
+
+def optional(params: object, name: str, kind: type) -> Any:
+    """pygls gives a custom request's parameters as a named tuple, and a command's as a dict."""
+    value = params.get(name) if isinstance(params, dict) else getattr(params, name, None)
+    if value is not None and not has_type(value, kind):
+        raise JsonRpcInvalidParams(f"{name} must be of type {kind.__name__}")
+    return value
+
+
+def required(params: object, name: str, kind: type) -> Any:
+    if (value := optional(params, name, kind)) is None:
+        raise JsonRpcInvalidParams(f"{name} is missing")
+    return value

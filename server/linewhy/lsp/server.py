@@ -1,0 +1,133 @@
+"""The server's state, and which thread does what.
+
+Hovers are answered on the event loop. Lists and searches have a thread, and upkeep has another.
+Each of the three has its own connections, so that none waits for another's lock.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
+from typing import Any, TypeVar
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+from pygls.uris import to_fs_path
+
+from linewhy import __version__
+from linewhy.core.errors import LinewhyError
+from linewhy.formats.story_text import one_line
+from linewhy.lsp import protocol
+from linewhy.lsp.editor import Editor, Projects, Subject
+from linewhy.lsp.protocol import Options, Status, Target
+from linewhy.lsp.upkeep import Upkeep, is_worth_waiting_for
+
+Answer = TypeVar("Answer")
+
+_ROUND_SECONDS = 0.4
+# For this long after a store falls behind, hovers wait for it. Then they answer without it.
+_PATIENCE_SECONDS = 1.0
+
+logger = logging.getLogger(__name__)
+
+
+class Server(LanguageServer):
+    def __init__(self, root: str | None) -> None:
+        # pygls breaks lines at form feeds too, so incremental changes would corrupt its copy.
+        super().__init__("linewhy", __version__, types.TextDocumentSyncKind.Full)
+        self.options = Options()
+        self.root = root
+        self._hover_projects, self._view_projects = Projects(), Projects()
+        self._view_thread = ThreadPoolExecutor(1, "views")
+        self._upkeep, self._upkeep_thread = Upkeep(), ThreadPoolExecutor(1, "upkeep")
+        self._watching: asyncio.Task[None] | None = None
+        self._behind_since: dict[str, float] = {}
+        self._problems: list[str] = []
+
+    def editor(self) -> Editor:
+        uris = [folder.uri for folder in self.workspace.folders.values()]
+        folders = [path for path in (self.root, *map(to_fs_path, uris)) if path]
+        buffers = {open_.uri: open_.source for open_ in self.workspace.text_documents.values()}
+        return Editor(folders, buffers)
+
+    def supports(self, capability: str) -> Any:
+        names = capability.split(".")
+        return reduce(lambda part, name: getattr(part, name, None), names, self.client_capabilities)
+
+    async def at_once(self, target: Target, answer: Callable[[Subject], Answer]) -> Answer | None:
+        """Answer on the event loop. None for a line, file or store that cannot be read."""
+        try:
+            subject = self._hover_projects.subject(self.editor(), target)
+            if subject is None:
+                return None
+            await self._wait_for_news(subject)
+            return answer(subject)
+        except LinewhyError:
+            return None
+
+    async def in_background(self, work: Callable[[Editor, Projects], Answer]) -> Answer:
+        future = self._view_thread.submit(work, self.editor(), self._view_projects)
+        return await asyncio.wrap_future(future)
+
+    async def about(self, target: Target, answer: Callable[[Subject], Answer]) -> Answer | None:
+        """As `at_once`, on the views' thread."""
+
+        def work(editor: Editor, projects: Projects) -> Answer | None:
+            try:
+                subject = projects.subject(editor, target)
+                return None if subject is None else answer(subject)
+            except LinewhyError:
+                return None
+
+        return await self.in_background(work)
+
+    def start_watching(self) -> None:
+        self._watching = self._watching or asyncio.create_task(self._watch())
+
+    def stop_watching(self) -> None:
+        if self._watching is not None:
+            self._watching.cancel()
+        self._upkeep_thread.submit(self._upkeep.follow, [])
+
+    def refresh(self) -> None:
+        """Have the editor ask for its lenses and hints again."""
+        if self.supports("workspace.code_lens.refresh_support"):
+            self.workspace_code_lens_refresh(None)
+        if self.supports("workspace.inlay_hint.refresh_support"):
+            self.workspace_inlay_hint_refresh(None)
+
+    async def _watch(self) -> None:
+        while True:
+            try:
+                await self._round()
+            except Exception:
+                logger.exception("Upkeep failed")
+            await asyncio.sleep(_ROUND_SECONDS)
+
+    async def _round(self) -> None:
+        future = self._upkeep_thread.submit(self._upkeep.round, self.editor(), self.options.trusted)
+        if status := await asyncio.wrap_future(future):
+            self._announce(status)
+
+    def _announce(self, status: Status) -> None:
+        if self.options.client_commands:
+            self.protocol.notify(protocol.CHANGED, status)
+        else:
+            for problem in set(status["problems"]) - set(self._problems):
+                message = f"linewhy: {one_line(problem, 1000)}"
+                self.window_show_message(types.ShowMessageParams(types.MessageType.Error, message))
+        self._problems = status["problems"]
+        self.refresh()
+
+    async def _wait_for_news(self, subject: Subject) -> None:
+        root = subject.project.location.root
+        if not is_worth_waiting_for(subject.project):
+            self._behind_since.pop(root, None)
+            return
+        since = self._behind_since.setdefault(root, time.monotonic())
+        if (left := since + _PATIENCE_SECONDS - time.monotonic()) > 0:
+            await asyncio.wait([asyncio.create_task(self._round())], timeout=left)
+            if not is_worth_waiting_for(subject.project):
+                self._behind_since.pop(root, None)

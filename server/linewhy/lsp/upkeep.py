@@ -1,0 +1,63 @@
+"""The slow work of keeping stores current, and noticing that they changed."""
+
+import contextlib
+
+from linewhy.core import spool
+from linewhy.core.errors import LinewhyError
+from linewhy.core.following import Follower
+from linewhy.core.location import Location
+from linewhy.core.project import Project
+from linewhy.core.settling import backlog, settle
+from linewhy.lsp.editor import Editor, Projects
+from linewhy.lsp.protocol import Status
+
+# A hover waits for this many entries of the spool, and not for more.
+_SHORT_SPOOL = 16
+
+
+class Upkeep:
+    """Used by one thread."""
+
+    def __init__(self) -> None:
+        self._projects = Projects()
+        self._followers: dict[str, Follower] = {}
+        self._last: object = None
+
+    def round(self, editor: Editor, trusted: bool) -> Status | None:
+        """Drain and settle every store. The status, if anything changed since the last round."""
+        self.follow(editor.folder_locations() if trusted else [])
+        revisions, problems, has_activity = {}, [], False
+        for location in editor.stored_locations():
+            try:
+                project = self._projects.at(location)
+                revisions[location.database] = project.revision()
+                settle(project.store)
+                with project.store.db.reading():
+                    has_activity |= bool(project.store.activities.starting_with("", 1))
+            except LinewhyError as error:
+                problems.append(str(error))
+        seen = revisions, problems, editor.folders
+        if seen == self._last:
+            return None
+        self._last = seen
+        if has_activity or problems:
+            return Status(state="ready" if has_activity else "failed", problems=problems)
+        return Status(state="empty" if editor.folders else "noProject", problems=[])
+
+    def follow(self, locations: list[Location]) -> None:
+        """Follow agents' own history in these projects, and in no other."""
+        for root in self._followers.keys() - {location.root for location in locations}:
+            self._followers.pop(root).stop()
+        for location in locations:
+            if location.root not in self._followers:
+                follower = self._followers[location.root] = Follower(self._projects.at(location))
+                follower.start()
+
+
+def is_worth_waiting_for(project: Project) -> bool:
+    """Whether a round is about to bring in what an agent did a moment ago."""
+    if 0 < len(spool.waiting(project.location)) <= _SHORT_SPOOL:
+        return True
+    with contextlib.suppress(LinewhyError), project.store.db.reading():
+        return bool(backlog(project.store, 1))
+    return False
