@@ -14,15 +14,20 @@ from linewhy.core.store.migrations import MIGRATIONS
 
 LOCK_WAIT_SECONDS = 30.0
 
+_DAMAGED = "is damaged; run `linewhy doctor --repair`"
 _CAUSES = {
     "SQLITE_BUSY": "is locked by another process; try again when that has finished",
     "SQLITE_FULL": "cannot grow because the disk is full; free some space",
     "SQLITE_READONLY": "is read-only; check the permissions of the file and its folder",
     "SQLITE_CANTOPEN": "cannot be opened; check the permissions of the file and its folder",
     "SQLITE_IOERR": "met a disk error; check the disk and its free space",
-    "SQLITE_CORRUPT": "is damaged; run `linewhy doctor --repair`",
-    "SQLITE_NOTADB": "is damaged; run `linewhy doctor --repair`",
+    "SQLITE_CORRUPT": _DAMAGED,
+    "SQLITE_NOTADB": _DAMAGED,
 }
+
+
+class DamagedError(StoreError):
+    """SQLite cannot make sense of the file."""
 
 
 class Database:
@@ -78,6 +83,30 @@ class Database:
         with self._transaction(write=True, wait=wait):
             yield
 
+    @contextmanager
+    def locked(self, wait: float = LOCK_WAIT_SECONDS) -> Iterator[None]:
+        """As `reading`, but no other process can write meanwhile."""
+        with self._lock, self.plain_errors():
+            self._begin(write=True, wait=wait)
+            try:
+                yield
+            finally:
+                self.close()
+
+    def compact(self) -> None:
+        """Rewrite the file and empty the WAL, so that neither holds anything that was deleted.
+
+        `secure_delete` is not enough: it misses the stale copies of rows that moved between pages.
+        """
+        with self._lock, self.plain_errors():
+            connection = self._connect(create=False, wait=LOCK_WAIT_SECONDS)
+            _execute_when_free(connection, "VACUUM", LOCK_WAIT_SECONDS)
+            deadline = time.monotonic() + LOCK_WAIT_SECONDS
+            while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                if time.monotonic() > deadline:
+                    raise StoreError(f"the store {self.location.database} {_CAUSES['SQLITE_BUSY']}")
+                time.sleep(0.01)
+
     def close(self) -> None:
         with self._lock:
             if self._connection is not None:
@@ -91,12 +120,8 @@ class Database:
             if self.in_transaction():
                 yield
                 return
-            with self._plain_errors():
-                connection = self._connect(create=write, wait=wait)
-                if write:
-                    _execute_when_free(connection, "BEGIN IMMEDIATE", wait)
-                else:
-                    connection.execute("BEGIN")
+            with self.plain_errors():
+                connection = self._begin(write=write, wait=wait)
                 try:
                     # A newer linewhy may migrate the store while this process has it open.
                     self._format(connection)
@@ -109,14 +134,30 @@ class Database:
                         self._reset()
                     raise
 
+    def _begin(self, *, write: bool, wait: float) -> sqlite3.Connection:
+        while True:
+            connection = self._connect(create=write, wait=wait)
+            if not write:
+                connection.execute("BEGIN")
+                return connection
+            _execute_when_free(connection, "BEGIN IMMEDIATE", wait)
+            # A repair may have replaced the file while this process waited for the lock.
+            if self._file == self._file_identity():
+                return connection
+            connection.rollback()
+
     @contextmanager
-    def _plain_errors(self) -> Iterator[None]:
+    def plain_errors(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.Error as error:
             name = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+            # Nothing that linewhy writes is anything but UTF-8.
+            if str(error).startswith(("Could not decode", "unsupported file format")):
+                name = "SQLITE_CORRUPT"
             cause = _CAUSES.get(name, f"failed: {error}")
-            raise StoreError(f"the store {self.location.database} {cause}") from error
+            kind = DamagedError if cause == _DAMAGED else StoreError
+            raise kind(f"the store {self.location.database} {cause}") from error
 
     def _reset(self) -> None:
         self._local_changes += 1
