@@ -1,21 +1,17 @@
 """Activities as they stand after their amendments, and the tables that find them."""
 
 import json
-import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from linewhy.core.activity import Activity, amended
 from linewhy.core.store.database import Database
+from linewhy.core.store.log_files import LogFiles, day_file
+from linewhy.core.store.text_index import TextIndex
 
 # Every query for whole activities selects these, from `activities a` joined to `records r`.
 COLUMNS = "coalesce(a.amended, r.payload), r.time, r.logs_dir, r.private"
 SOURCE = "activities a JOIN records r ON r.seq = a.seq"
-
-
-def fold(text: str) -> str:
-    """The form in which text is searched: one width, one case."""
-    return unicodedata.normalize("NFKC", text).casefold().replace("\0", " ")
 
 
 def to_activity(row: Sequence[Any]) -> Activity:
@@ -28,6 +24,8 @@ def to_activity(row: Sequence[Any]) -> Activity:
 class Activities:
     def __init__(self, db: Database) -> None:
         self._db = db
+        self.text = TextIndex(db)
+        self.log_files = LogFiles(db)
 
     @staticmethod
     def serialize(payload: dict[str, Any]) -> str:
@@ -36,14 +34,15 @@ class Activities:
     def index(self, activity_id: str) -> None:
         """Bring an activity's derived rows up to date, if it has arrived and is not erased."""
         row = self._db.execute(
-            """SELECT seq, time, payload FROM records
-            WHERE id = ? AND kind = 'activity' AND payload IS NOT NULL""",
+            """SELECT r.seq, r.time, r.payload, r.logs_dir, a.seq, a.log_file
+            FROM records r LEFT JOIN activities a ON a.seq = r.seq
+            WHERE r.id = ? AND r.kind = 'activity' AND r.payload IS NOT NULL""",
             (activity_id,),
         ).fetchone()
         if row is None:
             return
-        seq, time, payload = row
-        data = json.loads(payload)
+        seq, time, payload, logs_dir, indexed, log_file = row
+        data = first = json.loads(payload)
         amendments = self._db.execute(
             """SELECT payload FROM records
             WHERE parent = ? AND kind = 'amendment' AND payload IS NOT NULL ORDER BY time, id""",
@@ -51,20 +50,80 @@ class Activities:
         ).fetchall()
         for (fields,) in amendments:
             data = amended(data, json.loads(fields))
+        if indexed:
+            self._remove_terms(seq)
+        elif logs_dir:
+            log_file = self.log_files.owe(day_file(logs_dir, time))
         activity = Activity.from_json(data)
         self._db.execute(
-            "INSERT OR REPLACE INTO activities VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            f"INSERT OR REPLACE INTO activities VALUES (?{', ?' * 14})",
             (
                 *(seq, time, activity.type, activity.level, activity.status, activity.agent),
                 *(activity.session, activity.branch, activity.sequence),
                 self.serialize(data) if amendments else None,
-                fold("\n".join(_searched_texts(activity))),
+                activity.status == "open" and not self._is_closed(activity_id),
+                activity.type == "error_encountered" or activity.level == "error",
+                activity.reason_source == "captured",
+                str(activity.research.get("type")) if activity.research else None,
+                log_file,
             ),
         )
         self._db.execute_many(
             "INSERT OR IGNORE INTO files VALUES (?, ?, ?)",
             ((path, time, seq) for path in activity.files or ()),
         )
+        self.text.add(seq, data)
+        if first.get("status") == "done":
+            self._review_task(activity.parent_id)
+
+    def unindex(self, activity_id: str) -> None:
+        """Remove an activity's derived rows. Call it while its payload is still there.
+
+        Its words stay in the index's pages until `purge_text`.
+        """
+        seq = self._db.value(f"SELECT a.seq FROM {SOURCE} WHERE r.id = ?", (activity_id,))
+        if seq is None:
+            return
+        activity = self._remove_terms(seq)
+        self._db.execute("DELETE FROM activities WHERE seq = ?", (seq,))
+        self._review_task(activity.parent_id)
+
+    def purge_text(self) -> None:
+        """Rewrite the text index without what was removed from it."""
+        self.text.purge()
+
+    def rebuild(self) -> None:
+        """Derive these tables again from the records. roo-logger files will be read again."""
+        for table in ("activities", "files", "log_copies", "log_files"):
+            self._db.execute(f"DELETE FROM {table}")
+        self.text.clear()
+        ids = self._db.execute("SELECT id FROM records WHERE kind = 'activity' ORDER BY seq")
+        for (activity_id,) in ids.fetchall():
+            self.index(activity_id)
+
+    def _remove_terms(self, seq: int) -> Activity:
+        row = self._db.execute(f"SELECT {COLUMNS} FROM {SOURCE} WHERE a.seq = ?", (seq,)).fetchone()
+        activity = to_activity(row)
+        self.text.remove(seq, json.loads(row[0]))
+        self._db.execute_many(
+            "DELETE FROM files WHERE path = ? AND time = ? AND activity = ?",
+            ((path, activity.time, seq) for path in activity.files or ()),
+        )
+        return activity
+
+    def _is_closed(self, task_id: str) -> bool:
+        """An entry logged as done closes its parent. A subtask amended to done closes itself."""
+        sql = f"""SELECT 1 FROM {SOURCE} WHERE r.parent = ? AND r.kind = 'activity'
+            AND a.status = 'done' AND json_extract(r.payload, '$.status') = 'done'"""
+        return self._db.value(sql, (task_id,)) is not None
+
+    def _review_task(self, task_id: str | None) -> None:
+        if task_id is not None:
+            self._db.execute(
+                """UPDATE activities SET is_open = ?
+                WHERE status = 'open' AND seq = (SELECT seq FROM records WHERE id = ?)""",
+                (not self._is_closed(task_id), task_id),
+            )
 
     def select(self, condition: str, *parameters: object) -> list[Activity]:
         sql = f"SELECT {COLUMNS} FROM {SOURCE} WHERE {condition}"
@@ -90,6 +149,17 @@ class Activities:
         condition = "r.parent = ? AND r.kind = 'activity' ORDER BY r.time, r.id LIMIT ?"
         return self.select(condition, activity_id, limit)
 
+    def linking_to(self, activity_id: str, limit: int) -> list[Activity]:
+        """The activities that have it among their related ids, oldest first."""
+        condition = """r.id IN (SELECT iif(s.kind = 'activity', s.id, s.parent)
+            FROM links l JOIN records s ON s.seq = l.record WHERE l.target = ?)
+            ORDER BY r.time, r.id LIMIT ?"""
+        return self.select(condition, activity_id, limit)
+
+    def is_open(self, activity_id: str) -> bool:
+        """Whether it starts a task that nothing has closed."""
+        return bool(self._db.value(f"SELECT is_open FROM {SOURCE} WHERE r.id = ?", (activity_id,)))
+
     def naming(self, path: str, limit: int) -> list[Activity]:
         """The activities that name or edit a file, newest first."""
         sql = f"""SELECT {COLUMNS} FROM files f CROSS JOIN {SOURCE}
@@ -98,10 +168,3 @@ class Activities:
 
     def count_naming(self, path: str) -> int:
         return int(self._db.value("SELECT count(*) FROM files WHERE path = ?", (path,)))
-
-
-def _searched_texts(activity: Activity) -> Iterator[str]:
-    yield from (activity.summary, activity.intention or "", activity.context or "")
-    for value in (activity.details, activity.research):
-        if value is not None:
-            yield Activities.serialize(value)

@@ -61,8 +61,16 @@ _FORMAT_1 = (
         branch TEXT,
         sequence REAL,
         amended TEXT,
-        text TEXT NOT NULL
+        is_open INTEGER NOT NULL,
+        is_error INTEGER NOT NULL,
+        captured INTEGER NOT NULL,
+        research TEXT,
+        log_file INTEGER
     )""",
+    "CREATE INDEX open_tasks ON activities (time) WHERE is_open",
+    "CREATE INDEX errors ON activities (time) WHERE is_error",
+    "CREATE INDEX activities_by_branch ON activities (branch, time) WHERE branch IS NOT NULL",
+    "CREATE INDEX activities_by_log_file ON activities (log_file)",
     "CREATE INDEX activities_by_time ON activities (time)",
     "CREATE INDEX activities_by_type ON activities (type, time)",
     """CREATE INDEX activities_by_session ON activities (session, type, time)
@@ -72,6 +80,36 @@ _FORMAT_1 = (
         time INTEGER NOT NULL,
         activity INTEGER NOT NULL,
         PRIMARY KEY (path, time, activity)
+    ) WITHOUT ROWID""",
+    # The text index keeps no text. Three characters or more are a phrase of trigrams; one or two
+    # are a token of their own, in which every printable ASCII character may stand.
+    """CREATE VIRTUAL TABLE trigrams USING fts5 (
+        text, content = '', columnsize = 0, tokenize = 'trigram case_sensitive 1'
+    )""",
+    r"""CREATE VIRTUAL TABLE short_grams USING fts5 (
+        text, content = '', columnsize = 0, detail = none,
+        tokenize = "ascii tokenchars ' !""#$%&''()*+,-./:;<=>?@[\]^_`{|}~'"
+    )""",
+    # roo-logger files that were read or are written, and the entries that a second one holds too.
+    """CREATE TABLE log_files (
+        id INTEGER PRIMARY KEY,
+        path TEXT NOT NULL UNIQUE,
+        stamp TEXT,
+        problem TEXT,
+        owed INTEGER NOT NULL DEFAULT 0,
+        written INTEGER NOT NULL DEFAULT 0
+    )""",
+    """CREATE TABLE log_copies (
+        log_file INTEGER NOT NULL,
+        activity INTEGER NOT NULL,
+        PRIMARY KEY (log_file, activity)
+    ) WITHOUT ROWID""",
+    # Derived: where an erased edit stood.
+    """CREATE TABLE gaps (
+        path INTEGER NOT NULL,
+        time INTEGER NOT NULL,
+        observed INTEGER NOT NULL,
+        PRIMARY KEY (path, time, observed)
     ) WITHOUT ROWID""",
     # Derived: lineage.
     """CREATE TABLE changed_lines (

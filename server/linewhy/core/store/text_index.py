@@ -1,0 +1,80 @@
+"""The index that finds any substring of an activity's text, in any language."""
+
+import json
+import unicodedata
+from collections.abc import Iterator, Mapping
+from operator import add
+from typing import Any
+
+from linewhy.core.store.database import Database
+
+_CONTROLS = bytes.maketrans(bytes([*range(32), 127]), b" " * 33)
+# No folded text holds it, so no match runs from one field into the next.
+_SEPARATOR = "\n"
+
+
+def fold(text: str) -> str:
+    """The form in which text is searched: one width, one case, and spaces for controls."""
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return folded.encode(errors="replace").translate(_CONTROLS).decode()
+
+
+def match_expressions(terms: list[str]) -> dict[str, str]:
+    """For each table that is needed, the FTS5 query that finds all of these folded terms."""
+    quoted: dict[str, list[str]] = {"trigrams": [], "short_grams": []}
+    for term in terms:
+        table = "trigrams" if len(term) >= 3 else "short_grams"
+        quoted[table].append('"' + term.replace('"', '""') + '"')
+    return {table: " AND ".join(phrases) for table, phrases in quoted.items() if phrases}
+
+
+class TextIndex:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add(self, seq: int, data: Mapping[str, Any]) -> None:
+        for table, text in _documents(data).items():
+            self._db.execute(f"INSERT INTO {table} (rowid, text) VALUES (?, ?)", (seq, text))
+
+    def remove(self, seq: int, data: Mapping[str, Any]) -> None:
+        """The tables keep no text, so `data` must be what was added."""
+        for table, text in _documents(data).items():
+            sql = f"INSERT INTO {table} ({table}, rowid, text) VALUES ('delete', ?, ?)"
+            self._db.execute(sql, (seq, text))
+
+    def purge(self) -> None:
+        self._command("optimize")
+
+    def clear(self) -> None:
+        self._command("delete-all")
+
+    def _command(self, name: str) -> None:
+        for table in ("trigrams", "short_grams"):
+            self._db.execute(f"INSERT INTO {table} ({table}) VALUES (?)", (name,))
+
+
+def _documents(data: Mapping[str, Any]) -> dict[str, str]:
+    text = _SEPARATOR.join(map(fold, _searched_texts(data)))
+    short = {*text, *map(add, text, text[1:])}
+    return {"trigrams": text, "short_grams": _SEPARATOR.join(short)}
+
+
+def _searched_texts(data: Mapping[str, Any]) -> Iterator[str]:
+    for key in ("summary", "intention", "context"):
+        yield from _strings(data.get(key))
+    if (details := data.get("details")) is not None:
+        # roo-logger matches the JSON, in which a backslash or a quote is found only if escaped.
+        written = json.dumps(details, ensure_ascii=False, separators=(",", ":"))
+        yield written
+        if "\\" in written:
+            yield from (text for text in _strings(details) if "\\" in text or '"' in text)
+    if isinstance(research := data.get("research"), dict):
+        yield from _strings([research.get(key) for key in ("query", "keywords", "resultSummary")])
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
