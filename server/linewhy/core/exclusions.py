@@ -3,12 +3,13 @@
 import os
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from linewhy.core.git import run_git
 from linewhy.core.location import FOLDER_OUTSIDE_GIT, Location
 from linewhy.core.redaction import is_secret_file
 
+# Not imported from typing: hooks import this module.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 

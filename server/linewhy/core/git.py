@@ -1,7 +1,11 @@
 """Running git."""
 
 import os
-import subprocess
+
+# Hooks import this module, and most of them never run git.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import subprocess
 
 # Set inside git hooks, where they would point git at another repository or index.
 _REDIRECTIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
@@ -15,6 +19,8 @@ def run_git(
     It never inherits standard input, which in a server is the protocol's, and it takes no
     optional lock, so it cannot get in the way of the user's own git.
     """
+    import subprocess
+
     environment = {k: v for k, v in os.environ.items() if k not in _REDIRECTIONS}
     command = ["git", "--no-optional-locks", "-C", root, *arguments]
     try:
