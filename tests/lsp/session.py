@@ -74,7 +74,7 @@ class Session:
         found = await self.client.text_document_document_highlight_async(params)
         return [(h.range.start.line + 1, h.range.end.line + 1) for h in found or ()]
 
-    async def ask(self, name, file=None, **params):
+    async def ask(self, name, file=None, /, **params):
         """One of the requests of our own, with its parameters as they are sent."""
         params = ({"uri": file.as_uri()} if file else {}) | params
         return plain(await self.client.protocol.send_request_async(f"linewhy/{name}", params))

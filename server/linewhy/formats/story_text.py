@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from linewhy.core.activity import Activity
 from linewhy.core.clock import ago
-from linewhy.core.story import FileStory, LineEvent, LineStory, reason_of
+from linewhy.core.story import FileEntry, FileStory, LineEvent, LineStory, reason_of
 
 Role = Literal["reason", "byline", "removed", "added", "caution", "fact"]
 
@@ -36,10 +36,25 @@ def short_id(activity: Activity) -> str:
     return activity.id[:8] if is_uuid else activity.id
 
 
-def byline(activity: Activity) -> str:
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def who_and_when(activity: Activity) -> str:
     when = None if activity.time is None else ago(activity.time)
-    parts = one_line(activity.summary, 120), one_line(activity.agent or "", 40), when
-    return " · ".join(part for part in parts if part)
+    return " · ".join(filter(None, (one_line(activity.agent or "", 40), when)))
+
+
+def byline(activity: Activity, longest_summary: int = 120) -> str:
+    parts = one_line(activity.summary, longest_summary), who_and_when(activity)
+    return " · ".join(filter(None, parts))
+
+
+def results_text(activity: Activity) -> str:
+    """How many results a search had, or "" if that is unknown."""
+    summary = (activity.research or {}).get("resultSummary")
+    count = summary.get("count") if isinstance(summary, dict) else None
+    return counted(count, "result") if isinstance(count, int) else ""
 
 
 def line_rows(story: LineStory, longest_reason: int = 400) -> Iterator[Row]:
@@ -48,16 +63,16 @@ def line_rows(story: LineStory, longest_reason: int = 400) -> Iterator[Row]:
         yield Row("reason", one_line(story.reason or "", longest_reason))
         yield Row("byline", byline(owner.activity))
         if owner.old or story.match == "modified":
-            yield from _diff_rows(owner)
+            yield from diff_rows(owner)
         yield from _caution_rows(story, owner)
         yield from _surrounding_rows(story)
     if (touch := story.touch) is not None:
         reason = one_line(reason_of(touch.activity), 160)
         yield Row("fact", f"{touch.action.capitalize()}: {reason} ({byline(touch.activity)})")
         if owner is None and touch.old != [touch.new]:
-            yield from _diff_rows(touch)
+            yield from diff_rows(touch)
     if count := story.earlier_changes:
-        yield Row("fact", f"{count} earlier change{'s' if count > 1 else ''}")
+        yield Row("fact", counted(count, "earlier change"))
 
 
 def history_rows(story: LineStory) -> Iterator[Row]:
@@ -66,7 +81,7 @@ def history_rows(story: LineStory) -> Iterator[Row]:
         action = "" if event.action == "wrote" else f"({event.action}) "
         yield Row("fact", f"[{short_id(activity)}] {action}{one_line(reason_of(activity))}")
         yield Row("byline", byline(activity))
-        yield from _diff_rows(event)
+        yield from diff_rows(event)
 
 
 def file_rows(story: FileStory) -> Iterator[Row]:
@@ -74,13 +89,17 @@ def file_rows(story: FileStory) -> Iterator[Row]:
         activity = entry.activity
         yield Row("reason", one_line(reason_of(activity)))
         yield Row("byline", f"{byline(activity)} · {short_id(activity)}")
-        if entry.lines:
-            yield Row("fact", one_line(f"Lines: {ranges_text(entry.lines)}"))
-        if entry.deleted:
-            yield Row("fact", f"Deleted {len(entry.deleted)}, from line {entry.deleted[0][0]}:")
-            yield from (Row("removed", _code(text)) for _, text in entry.deleted[:_MOST_LISTED])
+        yield from entry_rows(entry)
     if (more := story.total - len(story.entries)) > 0:
         yield Row("fact", f"and {more} earlier")
+
+
+def entry_rows(entry: FileEntry) -> Iterator[Row]:
+    if entry.lines:
+        yield Row("fact", one_line(f"Lines: {ranges_text(entry.lines)}"))
+    if entry.deleted:
+        yield Row("fact", f"Deleted {len(entry.deleted)}, from line {entry.deleted[0][0]}:")
+        yield from (Row("removed", _code(text)) for _, text in entry.deleted[:_MOST_LISTED])
 
 
 def ranges_text(ranges: list[tuple[int, int]]) -> str:
@@ -91,7 +110,7 @@ def plain(row: Row) -> str:
     return {"reason": "Why: ", "removed": "- ", "added": "+ "}.get(row.role, "") + row.text
 
 
-def _diff_rows(event: LineEvent) -> Iterator[Row]:
+def diff_rows(event: LineEvent) -> Iterator[Row]:
     yield from (Row("removed", _code(line)) for line in event.old[:_MOST_LISTED])
     yield Row("added", _code(event.new))
 
@@ -116,11 +135,8 @@ def _surrounding_rows(story: LineStory) -> Iterator[Row]:
     if around.tasks:
         yield Row("fact", "Task: " + " › ".join(one_line(t.summary, 80) for t in around.tasks))
     for entry in around.research[-_MOST_LISTED:]:
-        research = entry.research or {}
-        summary = research.get("resultSummary")
-        count = summary.get("count") if isinstance(summary, dict) else None
-        results = f" ({count} result{'' if count == 1 else 's'})" if isinstance(count, int) else ""
-        query = one_line(str(research.get("query") or entry.summary), 100)
+        results = f" ({count})" if (count := results_text(entry)) else ""
+        query = one_line(str((entry.research or {}).get("query") or entry.summary), 100)
         yield Row("fact", f'Looked up first: "{query}"{results}')
     if tests := around.passed_tests:
         more = f" and {len(tests) - 1} more" if len(tests) > 1 else ""

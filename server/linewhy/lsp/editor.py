@@ -47,6 +47,11 @@ class Editor:
         ]
         return list({location.root: location for location in found if location}.values())
 
+    def holds(self, root: Path) -> bool:
+        """Whether a project lies in a workspace folder, or a workspace folder in it."""
+        folders = (Path(os.path.realpath(folder)) for folder in self.folders)
+        return any(root.is_relative_to(folder) or folder.is_relative_to(root) for folder in folders)
+
     def text_of(self, path: Path) -> str | None:
         uri = self._open_files.get(path)
         return None if uri is None else self.buffers[uri]
@@ -89,6 +94,10 @@ class Subject:
     @property
     def path(self) -> str:
         return self.project.location.relative(to_fs_path(self.target.uri) or "")
+
+    @property
+    def root_uri(self) -> str:
+        return self.editor.uri_of(self.project.root)
 
     @property
     def text(self) -> str | None:

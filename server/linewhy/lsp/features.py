@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from lsprotocol import types
 
-from linewhy.lsp import hover, protocol
-from linewhy.lsp.protocol import Target
+from linewhy.lsp import edits, hover, marks, pages, protocol, tree
+from linewhy.lsp.protocol import Target, optional, required
 from linewhy.lsp.server import Server
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
@@ -15,6 +16,7 @@ Handler = TypeVar("Handler", bound=Callable[..., Any])
 _HANDLERS: dict[str, Callable[..., Any]] = {}
 # A hover gives the interpreter up at every query. A busy thread would keep it for 5 ms each time.
 _SWITCH_SECONDS = 0.0002
+_MOST_ROWS = 100_000
 
 
 def serve(root: str | None) -> None:
@@ -38,6 +40,10 @@ def _initialize(ls: Server, params: types.InitializeParams) -> None:
     ls.options = ls.options.updated(params.initialization_options)
     if not params.workspace_folders and (uri := ls.workspace.root_uri):
         ls.workspace.add_folder(types.WorkspaceFolder(uri, "root"))
+    # In VS Code, this highlight would take the place of the language's own. It has commands.
+    if not ls.options.client_commands:
+        ls.feature(types.TEXT_DOCUMENT_DOCUMENT_HIGHLIGHT)(_highlights)
+        ls.command(protocol.TELL_STORY)(_tell_story)
 
 
 @_on(types.INITIALIZED)
@@ -67,3 +73,68 @@ async def _hover(ls: Server, params: types.HoverParams) -> types.Hover | None:
 @_on(protocol.NOTE)
 async def _note(ls: Server, params: object) -> str | None:
     return await ls.at_once(Target.parse(params), hover.note)
+
+
+@_on(types.TEXT_DOCUMENT_CODE_LENS)
+async def _lenses(ls: Server, params: types.CodeLensParams) -> list[types.CodeLens] | None:
+    options = ls.options
+    return await ls.about(Target(params.text_document.uri), lambda s: marks.lenses(s, options))
+
+
+@_on(types.TEXT_DOCUMENT_INLAY_HINT)
+async def _hints(ls: Server, params: types.InlayHintParams) -> list[types.InlayHint] | None:
+    if not ls.options.inlay_hints:
+        return None
+    target = Target(params.text_document.uri)
+    return await ls.about(target, lambda subject: marks.hints(subject, params.range, ls.codec))
+
+
+async def _highlights(
+    ls: Server, params: types.DocumentHighlightParams
+) -> list[types.DocumentHighlight] | None:
+    target = Target(params.text_document.uri, params.position.line)
+    return await ls.about(target, lambda subject: marks.highlights(subject, ls.codec))
+
+
+async def _tell_story(ls: Server, target: dict[str, Any]) -> None:
+    text = (await _page(ls, target))["text"]
+    ls.window_show_message(types.ShowMessageParams(types.MessageType.Info, text.strip()))
+
+
+@_on(protocol.BLOCKS)
+async def _blocks(ls: Server, params: object) -> list[protocol.Block]:
+    return await ls.about(Target.parse(params), marks.blocks) or []
+
+
+@_on(protocol.PAGE)
+async def _page(ls: Server, params: object) -> protocol.Page:
+    page = await ls.about(Target.parse(params), lambda subject: pages.page(subject, ls.codec))
+    return page or protocol.Page(text=pages.NOTHING, links=[])
+
+
+@_on(protocol.EDITS)
+async def _edits(ls: Server, params: object) -> list[protocol.EditTexts]:
+    return await ls.about(Target.parse(params), edits.texts) or []
+
+
+@_on(protocol.LOCATE)
+async def _locate(ls: Server, params: object) -> list[types.Location]:
+    return await ls.about(Target.parse(params), lambda s: edits.locations(s, ls.codec)) or []
+
+
+@_on(protocol.TREE)
+async def _tree(ls: Server, params: object) -> protocol.TreeRows:
+    research = required(params, "view", str) == "research"
+    limit = min(max(1, required(params, "limit", int)), _MOST_ROWS)
+    if parent := optional(params, "parent", tuple):
+        rows = await ls.about(Target.parse(parent), lambda s: tree.under(s, research, limit))
+    elif file := optional(params, "file", str):
+        rows = await ls.about(Target(file), lambda subject: tree.of_file(subject, limit))
+    else:
+        rows = await ls.in_background(partial(tree.top, research=research, limit=limit))
+    return rows or protocol.TreeRows(rows=[], more=False)
+
+
+@_on(protocol.SEARCH)
+async def _search(ls: Server, params: object) -> list[protocol.TreeRow]:
+    return await ls.in_background(partial(tree.search, text=required(params, "text", str)))

@@ -9,12 +9,12 @@ import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import reduce
 from typing import Any, TypeVar
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
+from pygls.workspace import PositionCodec
 
 from linewhy import __version__
 from linewhy.core.errors import LinewhyError
@@ -46,6 +46,10 @@ class Server(LanguageServer):
         self._behind_since: dict[str, float] = {}
         self._problems: list[str] = []
 
+    @property
+    def codec(self) -> PositionCodec:
+        return self.workspace.position_codec
+
     def editor(self) -> Editor:
         uris = [folder.uri for folder in self.workspace.folders.values()]
         folders = [path for path in (self.root, *map(to_fs_path, uris)) if path]
@@ -53,8 +57,10 @@ class Server(LanguageServer):
         return Editor(folders, buffers)
 
     def supports(self, capability: str) -> Any:
-        names = capability.split(".")
-        return reduce(lambda part, name: getattr(part, name, None), names, self.client_capabilities)
+        found: Any = self.client_capabilities
+        for name in capability.split("."):
+            found = getattr(found, name, None)
+        return found
 
     async def at_once(self, target: Target, answer: Callable[[Subject], Answer]) -> Answer | None:
         """Answer on the event loop. None for a line, file or store that cannot be read."""

@@ -1,0 +1,165 @@
+"""The whole story of a line, a file or an activity.
+
+A page is plain text, and its links are ranges beside it, so recorded text has no markup to use.
+"""
+
+import json
+from collections.abc import Iterable
+
+from lsprotocol import types
+from pygls.workspace import PositionCodec
+
+from linewhy.core.activity import Activity
+from linewhy.core.errors import LinewhyError
+from linewhy.core.lineage.lines import split_lines
+from linewhy.core.store import browsing
+from linewhy.core.story import LineEvent, LineStory, reason_of
+from linewhy.core.surroundings import surroundings_of
+from linewhy.formats import story_text as words
+from linewhy.formats.story_text import Row, one_line, printable
+from linewhy.lsp import protocol
+from linewhy.lsp.editor import Subject
+from linewhy.lsp.protocol import Link, Page, Target
+
+NOTHING = "Nothing is recorded here."
+_MOST_LISTED = 200
+_MOST_LINES = 300
+_LONGEST_LINE = 4000
+
+
+class _Writer:
+    def __init__(self, subject: Subject, codec: PositionCodec) -> None:
+        self.lines: list[str] = []
+        self.links: list[Link] = []
+        self.uri = subject.root_uri
+        self._codec = codec
+
+    def heading(self, text: str) -> None:
+        self.lines += [""] * bool(self.lines) + [f"# {one_line(text)}", ""]
+
+    def rows(self, rows: Iterable[Row]) -> None:
+        # Only a row that starts with recorded text is indented, so that none passes for ours.
+        self.lines += ["  " * (row.role == "byline") + words.plain(row) for row in rows]
+
+    def field(self, name: str, text: str | None) -> None:
+        lines = [printable(line[:_LONGEST_LINE]) for line in split_lines((text or "").strip())]
+        if len(lines) > _MOST_LINES:
+            lines[_MOST_LINES:] = ["… `linewhy show` prints the rest"]
+        if lines:
+            self.lines += [f"{name}: {lines[0]}", *(f"  {line}" for line in lines[1:])]
+
+    def link(self, title: str, command: str, target: Target) -> None:
+        """Continue the last line with a link."""
+        number, units = len(self.lines) - 1, self._codec.client_num_units
+        start = units(self.lines[-1])
+        self.lines[-1] += title
+        span = types.Range(
+            types.Position(number, start), types.Position(number, start + units(title))
+        )
+        self.links.append(Link(range=span, command=command, target=target.to_json()))
+
+    def activity(self, activity: Activity, lead: str = "  ") -> None:
+        self.lines.append(lead)
+        title = one_line(activity.summary, 120) or activity.id
+        self.link(title, protocol.SHOW_STORY, Target(self.uri, activity=activity.id))
+        self.lines[-1] += f" · {words.who_and_when(activity)}"
+
+    def actions(self, target: Target, lead: str = "  ") -> None:
+        self.lines.append(lead)
+        self.link("Diff", protocol.SHOW_DIFF, target)
+        self.lines[-1] += " · "
+        self.link("Lines now", protocol.OPEN_LINES, target)
+
+    def list(self, heading: str, activities: list[Activity]) -> None:
+        if activities:
+            self.heading(heading)
+        for activity in activities[:_MOST_LISTED]:
+            self.activity(activity)
+        if len(activities) > _MOST_LISTED:
+            self.lines.append("  and more, in the side view")
+
+
+def page(subject: Subject, codec: PositionCodec) -> Page:
+    out, target = _Writer(subject, codec), subject.target
+    try:
+        with subject.project.settled():
+            if target.activity is not None:
+                _write_activity(out, subject, subject.project.get(target.activity))
+            elif target.line is not None:
+                _write_line(out, subject.project.why(subject.path, target.line + 1, subject.text))
+            else:
+                _write_file(out, subject)
+    except LinewhyError as error:
+        return Page(text=one_line(str(error), 1000), links=[])
+    return Page(text="\n".join(out.lines) + "\n", links=out.links)
+
+
+def _write_line(out: _Writer, story: LineStory) -> None:
+    out.heading(f"{story.path}:{story.line}")
+    if story.is_empty:
+        out.lines.append("No agent is known to have changed this line.")
+        return
+    out.rows(words.line_rows(story, _LONGEST_LINE))
+    events = [event for event in (story.touch, story.owner, *story.history) if event]
+    out.heading("History, newest first")
+    for event in events:
+        _write_event(out, event)
+    out.lines.pop()
+    out.list("Reason stated in", [story.stated_in] if story.stated_in else [])
+    out.list("Tasks", story.surroundings.tasks)
+    out.list("Looked up first", story.surroundings.research)
+
+
+def _write_event(out: _Writer, event: LineEvent) -> None:
+    out.activity(event.activity, f"{event.action.capitalize()}: ")
+    out.lines.append(f"  {one_line(reason_of(event.activity))}")
+    out.rows(words.diff_rows(event))
+    out.actions(Target(out.uri, activity=event.activity.id))
+    out.lines.append("")
+
+
+def _write_file(out: _Writer, subject: Subject) -> None:
+    story = subject.project.why_file(subject.path, subject.text, limit=_MOST_LISTED)
+    out.heading(f"{story.path}: {words.counted(story.total, 'activity', 'activities')}")
+    for entry in story.entries:
+        out.rows([Row("reason", one_line(reason_of(entry.activity)))])
+        out.activity(entry.activity)
+        edits = subject.project.store.edits.of_activity(entry.activity.id)
+        here = (n for n, edit in enumerate(edits) if story.path in (edit.path, edit.old_path))
+        out.rows(words.entry_rows(entry))
+        if edits:
+            out.actions(Target(out.uri, activity=entry.activity.id, edit=next(here, None)))
+        out.lines.append("")
+    if (more := story.total - len(story.entries)) > 0:
+        out.lines.append(f"and {more} earlier, in the side view")
+
+
+def _write_activity(out: _Writer, subject: Subject, activity: Activity) -> None:
+    store = subject.project.store
+    out.heading(activity.summary)
+    out.field("Why", activity.intention)
+    out.field("Context", activity.context)
+    kind = (activity.type, activity.level, activity.status)
+    out.field("Kind", " · ".join(filter(None, kind)))
+    out.field("By", " · ".join(filter(None, (activity.agent, activity.model))))
+    out.field("When", activity.timestamp)
+    out.field("Branch", activity.branch)
+    out.field("Files", ", ".join(activity.files or ()))
+    out.field("Id", activity.id)
+    around = surroundings_of(store, activity)
+    out.field("Then passed", "\n".join(around.passed_tests))
+    if edits := store.edits.of_activity(activity.id)[:_MOST_LISTED]:
+        out.heading("Edits")
+    for number, edit in enumerate(edits):
+        out.actions(Target(out.uri, None, activity.id, number), f"  {one_line(edit.path)} · ")
+    out.list("Part of", around.tasks)
+    out.list("Looked up first", around.research)
+    out.list("Steps, newest first", browsing.children(store, activity.id, _MOST_LISTED + 1))
+    for heading, values in (("Research", activity.research), ("Details", activity.details)):
+        if values:
+            out.heading(heading)
+        for key, value in list((values or {}).items())[:_MOST_LISTED]:
+            text = (
+                value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+            )
+            out.field(f"  {one_line(key, 60)}", text)

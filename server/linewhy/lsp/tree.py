@@ -1,0 +1,151 @@
+"""The rows of the side view and of the search list."""
+
+import contextlib
+from collections.abc import Sequence
+from itertools import islice
+
+from linewhy.core.activity import Activity
+from linewhy.core.errors import LinewhyError
+from linewhy.core.store import Store, browsing
+from linewhy.core.store.edits import StoredEdit
+from linewhy.formats.story_text import one_line, results_text, who_and_when
+from linewhy.lsp.editor import Editor, Projects, Subject
+from linewhy.lsp.protocol import Target, TreeRow, TreeRows
+
+_MOST_FOUND = 50
+_ICONS = {
+    "command_execution": "terminal",
+    "code_generation": "code",
+    "file_operation": "file",
+    "error_encountered": "error",
+    "decision_made": "lightbulb",
+    "conversation": "comment",
+    "research": "search",
+    "test_run": "beaker",
+}
+
+
+def top(editor: Editor, projects: Projects, research: bool, limit: int) -> TreeRows:
+    """One project's rows, or a row for each if there are several."""
+    subjects = _all_projects(editor, projects)
+    listed = {}
+    for subject in subjects:
+        with contextlib.suppress(LinewhyError):
+            rows = under(subject, research, limit if len(subjects) == 1 else 1)
+            if rows["rows"]:
+                listed[subject.target.uri] = subject, rows
+    if len(subjects) == 1 and listed:
+        return listed[subjects[0].target.uri][1]
+    return TreeRows(rows=[_project_row(subject) for subject, _ in listed.values()], more=False)
+
+
+def under(subject: Subject, research: bool, limit: int) -> TreeRows:
+    """The rows under a project, or under an activity: its edits, then its steps."""
+    store, uri, parent = subject.project.store, subject.root_uri, subject.target.activity
+    with store.db.reading():
+        if parent is not None:
+            activities = browsing.children(store, parent, limit + 1)
+        elif research:
+            activities = browsing.research(store, limit + 1)
+        else:
+            activities = list(islice(browsing.outermost(store), limit + 1))
+        edits = store.edits.of_activity(parent) if parent else []
+        rows = [_edit_row(uri, edit, number) for number, edit in enumerate(edits)]
+        rows += [_activity_row(store, uri, activity) for activity in activities]
+    return _page(rows, limit)
+
+
+def of_file(subject: Subject, limit: int) -> TreeRows:
+    """What named or changed a file, with no tasks around it."""
+    project, path = subject.project, subject.path
+    with project.settled():
+        story = project.why_file(path, subject.text, limit=limit + 1)
+        rows = [
+            _activity_row(project.store, subject.root_uri, entry.activity, path)
+            for entry in story.entries
+        ]
+    return _page(rows, limit)
+
+
+def search(editor: Editor, projects: Projects, text: str) -> list[TreeRow]:
+    found: list[tuple[int, TreeRow]] = []
+    for subject in _all_projects(editor, projects):
+        project = subject.project
+        with contextlib.suppress(LinewhyError), project.store.db.reading():
+            found += [
+                (activity.time or 0, _activity_row(project.store, subject.root_uri, activity))
+                for activity in project.search(text or None, limit=_MOST_FOUND).activities
+            ]
+    return [row for _, row in sorted(found, key=lambda pair: -pair[0])[:_MOST_FOUND]]
+
+
+def _all_projects(editor: Editor, projects: Projects) -> list[Subject]:
+    """Those of the workspace folders, and of the repositories in them that have a file open."""
+    opened = [projects.at(location) for location in editor.stored_locations()]
+    own = [project for project in opened if editor.holds(project.root)] or opened
+    return [Subject(editor, project, Target(editor.uri_of(project.root))) for project in own]
+
+
+def _page(rows: list[TreeRow], limit: int) -> TreeRows:
+    return TreeRows(rows=rows[:limit], more=len(rows) > limit)
+
+
+def _project_row(subject: Subject) -> TreeRow:
+    return TreeRow(
+        key=subject.target.uri,
+        kind="project",
+        icon="root-folder",
+        label=one_line(subject.project.root.name),
+        description="",
+        detail=one_line(str(subject.project.root)),
+        expandable=True,
+        target=subject.target.to_json(),
+    )
+
+
+def _activity_row(store: Store, uri: str, activity: Activity, path: str | None = None) -> TreeRow:
+    """An activity that is one edit and no more is that edit's row."""
+    edits = store.edits.of_activity(activity.id)
+    is_task = path is None and browsing.has_children(store, activity.id)
+    number = None if is_task else _only_edit(edits, path)
+    file = edits[number].path.rpartition("/")[2] if number is not None and path is None else ""
+    notes = "open" * (activity.status == "open"), file, results_text(activity)
+    query = (activity.research or {}).get("query")
+    return TreeRow(
+        key=activity.id,
+        kind="activity" if number is None else "edit",
+        icon=_icon(activity, is_task, bool(edits)),
+        label=one_line(str(query or activity.summary), 150) or "(no summary)",
+        description=" · ".join(one_line(n) for n in (*notes, who_and_when(activity)) if n),
+        detail=one_line(activity.intention or ""),
+        expandable=is_task or (number is None and path is None and bool(edits)),
+        target=Target(uri, activity=activity.id, edit=number).to_json(),
+    )
+
+
+def _only_edit(edits: Sequence[StoredEdit], path: str | None) -> int | None:
+    of_file = (number for number, edit in enumerate(edits) if path in (edit.path, edit.old_path))
+    alone = 0 if len(edits) == 1 else None
+    return alone if path is None else next(of_file, alone)
+
+
+def _icon(activity: Activity, is_task: bool, has_edits: bool) -> str:
+    if activity.level == "error":
+        return "error"
+    if is_task:
+        return "checklist"
+    return "edit" if has_edits else _ICONS.get(activity.type, "circle-outline")
+
+
+def _edit_row(uri: str, edit: StoredEdit, number: int) -> TreeRow:
+    folder, _, name = edit.path.rpartition("/")
+    return TreeRow(
+        key=f"edit {number}",
+        kind="edit",
+        icon="file",
+        label=one_line(name),
+        description=one_line(folder),
+        detail=one_line(f"Renamed from {edit.old_path}") if edit.old_path else "",
+        expandable=False,
+        target=Target(uri, activity=edit.activity, edit=number).to_json(),
+    )

@@ -1,0 +1,129 @@
+"""The tree, the pages, and the way from an activity to its edits and lines."""
+
+import pytest
+from pygls.exceptions import JsonRpcException
+
+from linewhy import Activity, Edit
+
+PAY = "def pay(order):\n    return gateway.charge(order.total_in_cents)\n"
+REFUND = "def refund(order):\n    check_refund_window(order)\n    return gateway.refund(order.id)\n"
+
+
+async def rows(editor, view="tasks", limit=50, **params):
+    return (await editor.ask("tree", view=view, limit=limit, **params))["rows"]
+
+
+def shape(found):
+    return [(row["label"], row["kind"], row["expandable"]) for row in found]
+
+
+async def places(editor, workspace, **target):
+    found = await editor.ask("locate", **{"uri": workspace.root.as_uri()} | target)
+    return [
+        (p["uri"].rpartition("/")[2], p["range"]["start"]["line"], p["range"]["end"]["line"])
+        for p in found
+    ]
+
+
+async def test_tasks_hold_subtasks_activities_and_edits(workspace, vscode):
+    task = workspace.agent("Fix checkout", {}, type="decision_made", status="open")
+    research = {"query": "gateway latency", "resultSummary": {"count": 3}}
+    workspace.agent("Search", {}, type="research", research=research)
+    step = workspace.agent("Tune the client", {}, parent_id=task)
+    workspace.agent("One file", {"pay.py": PAY}, parent_id=step)
+    workspace.agent("Two files", {"a.py": "A = 1\n", "lib/b.py": "B = 2\n"}, parent_id=step)
+    workspace.agent("Read it", {}, files=["pay.py"])
+
+    top = await rows(vscode)
+    assert shape(top) == [("Read it", "activity", False), ("Fix checkout", "activity", True)]
+    assert top[1]["description"] == "open · just now"
+    [subtask] = await rows(vscode, parent=top[1]["target"])
+    steps = await rows(vscode, parent=subtask["target"])
+    assert shape(steps) == [("Two files", "activity", True), ("One file", "edit", False)]
+    files = await rows(vscode, parent=steps[0]["target"])
+    assert shape(files) == [("a.py", "edit", False), ("b.py", "edit", False)]
+    assert await places(vscode, workspace, **files[1]["target"]) == [("b.py", 0, 0)]
+
+    filtered = await rows(vscode, file=(workspace.root / "pay.py").as_uri())
+    assert shape(filtered) == [("Read it", "activity", False), ("One file", "edit", False)]
+    [search] = await rows(vscode, "research")
+    assert (search["label"], search["description"]) == ("gateway latency", "3 results · just now")
+
+
+async def test_every_activity_can_be_reached_whatever_its_parent(workspace, vscode):
+    parents = {"orphan": "missing", "early": "late", "late": None, "a": "b", "b": "a", "me": "me"}
+    for name, parent in parents.items():
+        workspace.agent(name, {}, id=name, parent_id=parent)
+    assert [row["label"] for row in await rows(vscode)] == ["me", "a", "late", "orphan"]
+
+
+async def test_lists_are_paged(workspace, vscode):
+    for number in range(5):
+        workspace.agent(f"Step {number}", {})
+    pages = [await vscode.ask("tree", view="tasks", limit=limit) for limit in (4, 5)]
+    assert [(len(page["rows"]), page["more"]) for page in pages] == [(4, True), (5, False)]
+    with pytest.raises(JsonRpcException, match="limit must be of type int"):
+        await vscode.ask("tree", view="tasks", limit="all")
+
+
+async def test_lines_are_found_after_typing_moves_and_renames(workspace, project, vscode):
+    workspace.write("pay.py", PAY)
+    activity = workspace.agent("Add refunds", {"pay.py": PAY + REFUND})
+    assert await places(vscode, workspace, activity=activity) == [("pay.py", 2, 4)]
+    workspace.agent("Split", {"pay.py": PAY, "refund.py": REFUND})
+    assert await places(vscode, workspace, activity=activity) == [("refund.py", 0, 2)]
+
+    (workspace.root / "refund.py").rename(workspace.root / "back.py")
+    project.record(Activity(summary="Rename", edits=[Edit("back.py", REFUND, REFUND, "refund.py")]))
+    vscode.open(file := workspace.root / "back.py", "import gateway\n" + REFUND)
+    assert await places(vscode, workspace, uri=file.as_uri(), line=2) == [("back.py", 1, 3)]
+    assert await places(vscode, workspace, activity=activity) == [("back.py", 1, 3)]
+    assert await places(vscode, workspace, uri=file.as_uri(), line=0) == []
+
+
+async def test_lines_are_found_after_a_rename_that_nobody_recorded(workspace, vscode):
+    activity = workspace.agent("Add refunds", {"refund.py": REFUND})
+    (workspace.root / "refund.py").rename(workspace.root / "back.py")
+    assert await places(vscode, workspace, activity=activity) == [("back.py", 0, 2)]
+    workspace.write("back.py", None)
+    assert await places(vscode, workspace, activity=activity) == []
+
+
+async def test_an_edit_s_two_sides(workspace, project, vscode):
+    workspace.write("pay.py", PAY)
+    both = workspace.agent("Two files", {"pay.py": PAY + REFUND, "a.py": "A = 1\n"})
+    [edit] = await vscode.ask("edits", workspace.root / "pay.py", line=3)
+    assert (edit["path"], edit["before"], edit["after"]) == ("pay.py", PAY, PAY + REFUND)
+    assert await vscode.ask("edits", **edit["target"]) == [edit]
+    assert len(await vscode.ask("edits", workspace.root, activity=both)) == 2
+
+    patch = "@@ -1 +1 @@\n-a = 1\n+a = 2\n@@ -9 +9 @@\n-b = 1\n+b = 2\n"
+    patched = project.record(Activity(summary="Patch", edits=[Edit("c.py", patch=patch)]))
+    [edit] = await vscode.ask("edits", workspace.root, activity=patched)
+    assert (edit["before"], edit["after"]) == ("a = 1\n…\nb = 1\n", "a = 2\n…\nb = 2\n")
+    secret = workspace.agent("Configure", {".env": "MODE=test\n"})
+    assert await vscode.ask("edits", workspace.root, activity=secret) == []
+
+
+async def test_pages_lead_from_a_line_to_its_task_and_back(workspace, vscode):
+    task = workspace.agent("😀 Fix checkout", {}, type="decision_made")
+    workspace.agent("First try", {"a.py": "TIMEOUT_SECONDS = 5\n"})
+    workspace.agent("Raise it", {"a.py": "TIMEOUT_SECONDS = 30\n"}, parent_id=task)
+
+    def link(page, title):
+        for each in page["links"]:
+            start, end = each["range"]["start"], each["range"]["end"]
+            units = page["text"].split("\n")[start["line"]].encode("utf-16-le")
+            if units[2 * start["character"] : 2 * end["character"]].decode("utf-16-le") == title:
+                return each["target"]
+        pytest.fail(f"no link {title!r} in {page['text']}")
+
+    page = await vscode.ask("page", workspace.root / "a.py", line=0)
+    assert page["text"].startswith("# a.py:1\n\nWhy: because: Raise it\n")
+    assert (
+        "Wrote: First try · just now\n  because: First try\n+ TIMEOUT_SECONDS = 5" in page["text"]
+    )
+    page = await vscode.ask("page", **link(page, "😀 Fix checkout"))
+    page = await vscode.ask("page", **link(page, "Raise it"))
+    assert await places(vscode, workspace, **link(page, "Lines now")) == [("a.py", 0, 0)]
+    assert "past the end" in (await vscode.ask("page", workspace.root / "a.py", line=9))["text"]
