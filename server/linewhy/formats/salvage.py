@@ -26,7 +26,7 @@ class Reading(NamedTuple):
 def read_entries(
     data: bytes, listed: Callable[[Any], object], is_entry: Callable[[Entry], bool]
 ) -> Reading:
-    """`listed` finds the list of entries in a sound file; `is_entry` knows one in a damaged file."""
+    """`listed` finds the entries of a sound file. `is_entry` knows one wherever it stands."""
     if not data.strip():
         return Reading([])
     try:

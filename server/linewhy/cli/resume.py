@@ -1,0 +1,14 @@
+"""`linewhy resume`."""
+
+import click
+
+from linewhy.cli.options import open_project, root_option
+
+
+@click.command("resume")
+@root_option
+def command(root: str | None) -> None:
+    """Show where the work stands: open tasks, next steps, errors and decisions."""
+    from linewhy.formats.resume_text import resume_text
+
+    click.echo(resume_text(open_project(root)))

@@ -1,0 +1,89 @@
+"""Judging from free-form entries whether an error was followed by a success."""
+
+import re
+from collections.abc import Iterable
+
+from linewhy.core.activity import Activity
+
+_EXIT_KEYS = ("exit_code", "exitCode", "returncode")
+_VERDICT_KEYS = ("success", "result", "status", "outcome")
+_GOOD = ("true", "success", "succeeded", "successful", "ok", "pass", "passed", "成功")
+_BAD = ("false", "failure", "failed", "fail", "error", "失敗")
+_MENDED = re.compile(
+    r"\b(fix(ed|es)?|resolved?|solved|mended|pass(ed|es|ing)?|succe(ss\w*|eded)|green|works)\b"
+    r"|修正|解決|解消|成功|パス[しす]|通過",
+    re.IGNORECASE,
+)
+_NOT_YET = re.compile(
+    r"\b(still|not|cannot|try(ing)?|attempt\w*|will|to fix)\b|n't\b|まだ|未解決|できな|しない|試み|予定",
+    re.IGNORECASE,
+)
+_ACTIONS = ("command_execution", "code_generation", "file_operation", "test_run")
+
+
+def is_error(activity: Activity) -> bool:
+    return activity.type == "error_encountered" or activity.level == "error"
+
+
+def is_followed_by_success(error: Activity, later: Iterable[Activity]) -> bool:
+    """`later` is oldest first. A success counts only if something ties it to the error."""
+    thread = {error.id}
+    failing = set(_test_ids(error, "failed"))
+    for entry in later:
+        in_thread = entry.parent_id in thread
+        if in_thread:
+            thread.add(entry.id)
+        if failing:
+            failing -= set(_test_ids(entry, "passed"))
+            if not failing:
+                return True
+        if not is_error(entry) and _verdict(entry) is not False and _mends(entry, error, in_thread):
+            return True
+    return False
+
+
+def _mends(entry: Activity, error: Activity, in_thread: bool) -> bool:
+    is_linked = error.id in (entry.related_ids or ())
+    if entry.status == "done" and (in_thread or is_linked):
+        return True
+    if entry.type not in _ACTIONS or entry.status == "open":
+        return False
+    if _command(error) and _command(entry) == _command(error):
+        return True
+    if _NOT_YET.search(entry.summary):
+        return False
+    if is_linked:
+        return True
+    is_sibling = error.parent_id is not None and entry.parent_id == error.parent_id
+    shares_a_file = not set(entry.files or ()).isdisjoint(error.files or ())
+    if (in_thread or is_sibling or shares_a_file) and _MENDED.search(entry.summary):
+        return True
+    # The very next step went well. Further down a chain, that may be any `git status`.
+    return entry.parent_id == error.id and _verdict(entry) is True and not _is_other(entry, error)
+
+
+def _is_other(entry: Activity, error: Activity) -> bool:
+    """Whether both ran a command, and not the same program."""
+    programs = [_command(activity).partition(" ")[0] for activity in (entry, error)]
+    return all(programs) and programs[0] != programs[1]
+
+
+def _command(activity: Activity) -> str:
+    command = (activity.details or {}).get("command")
+    return " ".join(command.split()) if isinstance(command, str) else ""
+
+
+def _verdict(activity: Activity) -> bool | None:
+    details = activity.details or {}
+    for key in _EXIT_KEYS:
+        if details.get(key) is not None:
+            return str(details[key]) == "0"
+    for key in _VERDICT_KEYS:
+        if (word := str(details.get(key)).lower()) in _GOOD + _BAD:
+            return word in _GOOD
+    return None
+
+
+def _test_ids(activity: Activity, outcome: str) -> list[str]:
+    listed = (activity.details or {}).get(outcome) if activity.type == "test_run" else None
+    return [str(test) for test in listed] if isinstance(listed, list | dict) else []

@@ -1,0 +1,58 @@
+"""The newest activities of a kind, each found through an index, however large the store is."""
+
+from typing import Literal
+
+from linewhy.core.activity import Activity
+from linewhy.core.store import Store
+from linewhy.core.store.activities import COLUMNS, SOURCE, to_activity
+
+Kind = Literal["any", "open", "error", "decision", "research"]
+
+_KINDS: dict[Kind, tuple[str, str]] = {
+    "any": ("activities_by_time", "type != 'research'"),
+    "open": ("open_tasks", "is_open"),
+    "error": ("errors", "is_error"),
+    "decision": ("activities_by_type", "type = 'decision_made'"),
+    "research": ("activities_by_type", "type = 'research'"),
+}
+
+
+def newest(store: Store, kind: Kind, limit: int, branch: str | None = None) -> list[Activity]:
+    """Those of `branch` first, then the newest of the others."""
+    index, test = _KINDS[kind]
+    own = []
+    if branch is not None and store.db.value("SELECT 1 FROM activities WHERE branch = ?", [branch]):
+        own_index = index if kind in ("open", "error") else "activities_by_branch"
+        own = _newest(store, own_index, f"{test} AND branch = ?", limit, branch)
+    found = {activity.id: activity for activity in own + _newest(store, index, test, limit)}
+    return list(found.values())
+
+
+def count_open(store: Store) -> int:
+    return int(store.db.value("SELECT count(*) FROM activities WHERE is_open"))
+
+
+def last_children(store: Store, activity_id: str, limit: int) -> list[Activity]:
+    condition = "r.parent = ? AND r.kind = 'activity' ORDER BY r.time DESC LIMIT ?"
+    return store.activities.select(condition, activity_id, limit)
+
+
+def following(store: Store, activity: Activity, limit: int) -> list[Activity]:
+    return store.activities.select("a.time > ? ORDER BY a.time LIMIT ?", activity.time, limit)
+
+
+def research_past(store: Store, kept: int) -> list[str]:
+    """The ids of the research entries that are older than the newest `kept`."""
+    rows = store.db.execute(
+        """SELECT id FROM records WHERE seq IN (SELECT seq FROM activities
+        WHERE type = 'research' ORDER BY time DESC, seq DESC LIMIT -1 OFFSET ?)""",
+        (kept,),
+    )
+    return [identity for (identity,) in rows]
+
+
+def _newest(store: Store, index: str, test: str, limit: int, *values: object) -> list[Activity]:
+    chosen = f"SELECT seq FROM activities INDEXED BY {index} WHERE {test} ORDER BY time DESC"
+    sql = f"""SELECT {COLUMNS} FROM {SOURCE} WHERE a.seq IN ({chosen} LIMIT {limit})
+        ORDER BY r.time DESC, r.id DESC"""
+    return [to_activity(row) for row in store.db.execute(sql, values)]
