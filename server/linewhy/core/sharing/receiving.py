@@ -1,0 +1,133 @@
+"""Storing the records of a clone's ref. They are untrusted input."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from linewhy.core import limits
+from linewhy.core.errors import InputError
+from linewhy.core.portable import Checker, NewerFormatError, Reader
+from linewhy.core.project import Project
+from linewhy.core.record import Record
+from linewhy.core.sharing.batches import unseal
+from linewhy.core.sharing.mirror import NAMESPACE, Mirror
+from linewhy.core.sharing.turns import Turns
+from linewhy.core.store import meta
+
+_MOST_WARNINGS_A_REF = 5
+
+
+@dataclass(slots=True)
+class Received:
+    """What one ref held."""
+
+    added: int = 0
+    warnings: list[str] = field(default_factory=list)
+    needs_upgrade: bool = False
+    # For this clone's own ref: every id in it, and whether that record came with its text.
+    held: dict[str, bool] = field(default_factory=dict)
+
+
+def receive_peer(project: Project, mirror: Mirror, clone: str, tip: str) -> Received:
+    """Take in what is new in another clone's ref."""
+    db, key = project.store.db, f"sync.seen.{clone}"
+    with db.reading():
+        seen = meta.get(db, key)
+    if seen == tip:
+        return Received()
+    received = _Ref(project, clone, is_own=False).read(mirror.batches(tip, seen))
+    if not received.needs_upgrade:
+        with db.writing():
+            meta.put(db, key, tip)
+    return received
+
+
+def receive_own(project: Project, mirror: Mirror, clone: str, tip: str) -> Received:
+    """Take in all of this clone's ref, after a copy of the clone or a later self wrote to it."""
+    return _Ref(project, clone, is_own=True).read(mirror.batches(tip, None))
+
+
+class _Ref:
+    def __init__(self, project: Project, clone: str, *, is_own: bool) -> None:
+        self._store = project.store
+        self._clone = clone
+        self._origin = None if is_own else clone
+        self._checker = Checker(project.intake)
+        self._turns = Turns(project.store)
+        self._aliases: set[str] = set()
+        self._received = Received()
+
+    def read(self, batches: Iterable[tuple[str, bytes | None]]) -> Received:
+        for commit, batch in batches:
+            try:
+                if batch is None:
+                    raise InputError("it holds no batch of records, or one that is too large")
+                self._read_lines(commit, unseal(batch, self._clone))
+            except InputError as error:
+                self._warn(f"skipped {commit[:10]}", error)
+        self._turns.flush()
+        self._received.added = self._turns.added
+        return self._received
+
+    def _read_lines(self, commit: str, lines: list[bytes]) -> None:
+        reader = Reader()
+        for number, line in enumerate(lines, 2):
+            try:
+                record = replace(reader.read(line)[0], origin=self._origin)
+                if self._origin is None:
+                    self._received.held[record.id] = record.payload is not None
+                with self._store.db.reading():
+                    new = self._if_new(record)
+                if new is not None:
+                    self._turns.put(new)
+            except InputError as error:
+                self._warn(f"skipped line {number} of {commit[:10]}", error)
+
+    def _if_new(self, record: Record) -> Record | None:
+        records = self._store.records
+        here = records.get(record.id, edits=False)
+        if here is None:
+            return self._with_aliases(self._checker.checked(record))
+        if self._origin in (None, here.origin) or records.is_erased_by(here.id, records.origin()):
+            return None
+        # Two clones gave the same id. Unless both imported one entry, neither may hide the other.
+        record = self._checker.checked(record)
+        if record.payload is None or records.has(alias := self._alias(record.id)):
+            return None
+        if _content(record) == _content(records.get(record.id) or here):
+            return None
+        self._aliases.add(alias)
+        payload = record.payload | ({"id": alias} if record.kind == "activity" else {})
+        return self._with_aliases(replace(record, id=alias, payload=payload))
+
+    def _with_aliases(self, record: Record) -> Record:
+        """What the clone's later records call by the id that clashed is its own record."""
+        parent = record.parent and self._resolved(record.parent)
+        related = [self._resolved(identity) for identity in record.related]
+        payload = record.payload
+        if payload and parent != record.parent and record.kind == "activity":
+            payload = payload | {"parentId": parent}
+        if payload and related != list(record.related):
+            payload = payload | {"relatedIds": related}
+        return replace(record, parent=parent, related=related, payload=payload)
+
+    def _resolved(self, identity: str) -> str:
+        alias = self._alias(identity)
+        if alias in self._aliases:
+            return alias
+        known = self._origin and self._store.records.get(alias, edits=False)
+        return alias if known and known.origin == self._origin else identity
+
+    def _alias(self, identity: str) -> str:
+        mark = hashlib.sha256(f"{self._clone} {identity}".encode()).hexdigest()[:8]
+        return f"{identity[: limits.ID_CHARACTERS - 9]}~{mark}"
+
+    def _warn(self, what: str, error: InputError) -> None:
+        self._received.needs_upgrade |= isinstance(error, NewerFormatError)
+        if len(self._received.warnings) < _MOST_WARNINGS_A_REF:
+            self._received.warnings.append(f"{NAMESPACE}{self._clone}: {what}: {error}")
+
+
+def _content(record: Record) -> object:
+    edits = [replace(edit, lines=list(edit.lines)) for edit in record.edits]
+    return record.kind, record.time, record.payload, edits

@@ -1,0 +1,173 @@
+"""One exchange with a remote: take in every clone's ref, then bring this clone's up to date."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from linewhy.core import recorder
+from linewhy.core.errors import InputError
+from linewhy.core.portable import Writer
+from linewhy.core.project import Project
+from linewhy.core.record import Record
+from linewhy.core.settling import settle
+from linewhy.core.sharing.batches import Identity
+from linewhy.core.sharing.mirror import (
+    MOST_BYTES,
+    GitError,
+    Mirror,
+    choose_remote,
+    remote_key,
+    remote_tip,
+)
+from linewhy.core.sharing.receiving import Received, receive_own, receive_peer
+from linewhy.core.store import Store, meta, outbox
+
+# Only a copy of this clone can get in the way of a push, by pushing to the same ref.
+_ATTEMPTS = 4
+_BATCH_BYTES = 4_000_000
+
+
+@dataclass(slots=True)
+class Synced:
+    remote: str
+    received: int = 0
+    sent: int = 0
+    # Whether this clone's ref was written anew, to drop what was erased or tampered with.
+    rewritten: bool = False
+    warnings: list[str] = field(default_factory=list)
+
+
+class _Sent(NamedTuple):
+    """The commit that this clone last left its ref at, and the last `seq` that it covers."""
+
+    tip: str | None = None
+    seq: int = 0
+
+
+def sync(project: Project, remote: str | None = None, *, send: bool = True) -> Synced:
+    location, store = project.location, project.store
+    result = Synced(choose_remote(location, remote))
+    recorder.drain(store)
+    identity = Identity.find_or_create(store.db)
+    with outbox.sync_lock(location), Mirror(location, result.remote) as mirror:
+        tips = mirror.fetch()
+        for clone in sorted(tips.keys() - {identity.name}):
+            _count(result, receive_peer(project, mirror, clone, tips[clone]))
+        try:
+            _update_own_ref(project, mirror, identity, tips.get(identity.name), result, send)
+        finally:
+            erased = store.records.eraser.is_unscrubbed()
+            mirror.tidy(thoroughly=erased or result.rewritten)
+            if erased:
+                store.records.eraser.scrub()
+    settle(store)
+    return result
+
+
+def would_send(project: Project, remote: str | None = None) -> Iterator[Record]:
+    """What `sync` would send. It asks the remote where this clone's ref is, and changes nothing."""
+    remote = choose_remote(project.location, remote)
+    identity = Identity.find(project.store.db)
+    tip = identity and remote_tip(project.location, remote, identity.name)
+    with project.reading():
+        last = _last_sent(project.store, remote)
+        records = outbox.shareable(project.store, last.seq if tip == last.tip else 0)
+        yield from _under_current_settings(project, records)
+
+
+def _update_own_ref(
+    project: Project,
+    mirror: Mirror,
+    identity: Identity,
+    tip: str | None,
+    result: Synced,
+    send: bool,
+) -> None:
+    for attempt in range(1, _ATTEMPTS + 1):
+        found = None
+        if tip is not None and tip != _last_sent(project.store, result.remote).tip:
+            found = receive_own(project, mirror, identity.name, tip)
+            _count(result, found)
+            if found.needs_upgrade and send:
+                raise InputError("a newer linewhy has written to this clone's ref. Upgrade linewhy")
+        try:
+            return _send(project, mirror, identity, tip, found, result) if send else None
+        except GitError:
+            fetched, tip = tip, mirror.fetch().get(identity.name)
+            if tip == fetched or attempt == _ATTEMPTS:
+                raise
+    return None
+
+
+def _send(
+    project: Project,
+    mirror: Mirror,
+    identity: Identity,
+    tip: str | None,
+    found: Received | None,
+    result: Synced,
+) -> None:
+    """`found` is what the ref holds, where that is not what this store remembers sending."""
+    store = project.store
+    with store.db.reading():
+        last, seq = _last_sent(store, result.remote), outbox.last_seq(store)
+        after = last.seq if tip is not None and found is None else 0
+        held = found.held if found else {}
+        rewrite = outbox.erases_earlier(store, after) or bool(found and found.warnings)
+        rewrite |= outbox.any_erased(store, [key for key, whole in held.items() if whole])
+        records = outbox.shareable(store, 0) if rewrite else outbox.shareable(store, after, held)
+        new_tip, count = None if rewrite else tip, 0
+        for lines in _batches(_under_current_settings(project, records), result.warnings):
+            new_tip = mirror.commit(identity.seal(lines), new_tip)
+            count += len(lines)
+    if rewrite and new_tip is None:
+        new_tip = mirror.commit(identity.seal([]), None)
+    if new_tip is not None and new_tip != tip:
+        mirror.push(identity.name, new_tip, tip)
+    result.sent, result.rewritten = count, rewrite
+    if last != (new_tip, seq):
+        with store.db.writing():
+            meta.put(store.db, _sent_key(result.remote), [new_tip, seq])
+
+
+def _batches(records: Iterable[Record], warnings: list[str]) -> Iterator[list[bytes]]:
+    writer, size = Writer(), 0
+    lines: list[bytes] = []
+    for record in records:
+        line = writer.line(record)
+        too_large = len(line) > MOST_BYTES - _BATCH_BYTES - 1000
+        if too_large:
+            warnings.append(f"{record.id} is sent without its edits, which are too large")
+            line = writer.line(replace(record, edits=()))
+        lines.append(line)
+        size += len(line)
+        if size >= _BATCH_BYTES or too_large:
+            yield lines
+            writer, lines, size = Writer(), [], 0
+    if lines:
+        yield lines
+
+
+def _under_current_settings(project: Project, records: Iterable[Record]) -> Iterator[Record]:
+    """A pattern or an excluded path may have been added since a record was stored."""
+    intake = project.intake
+    for record in records:
+        if intake.settings.redact and record.payload and record.kind != "erasure":
+            record = replace(record, payload=intake.redactor.value(record.payload))
+        if record.edits and (intake.settings.redact or intake.settings.exclude):
+            record = replace(record, edits=intake.storable_edits(list(record.edits)))
+        yield record
+
+
+def _last_sent(store: Store, remote: str) -> _Sent:
+    with store.db.reading():
+        return _Sent(*meta.get(store.db, _sent_key(remote)) or ())
+
+
+def _sent_key(remote: str) -> str:
+    return f"sync.sent.{remote_key(remote)}"
+
+
+def _count(result: Synced, received: Received) -> None:
+    result.received += received.added
+    result.warnings += received.warnings

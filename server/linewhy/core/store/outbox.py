@@ -1,0 +1,69 @@
+"""Which of this clone's records may leave it, and the lock that lets one sync run at a time."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+
+from linewhy.core.errors import StoreError
+from linewhy.core.location import Location
+from linewhy.core.record import Record
+from linewhy.core.store import Store
+from linewhy.core.store.records import COLUMNS
+
+_SYNC_WAIT_SECONDS = 120
+
+
+def last_seq(store: Store) -> int:
+    return int(store.db.value("SELECT max(seq) FROM records") or 0)
+
+
+def shareable(store: Store, after: int, but: Collection[str] = ()) -> Iterator[Record]:
+    """Own records that became fit to share after a `seq`.
+
+    An amendment goes only with an activity that does, so it may have had to wait for one.
+    """
+    local = store.records.origin()
+    rows = store.db.execute(
+        f"""SELECT {COLUMNS} FROM records r
+        WHERE r.origin = ?1 AND NOT r.private AND r.seq IN (
+            SELECT seq FROM records WHERE seq > ?2 AND kind != 'amendment'
+            UNION SELECT a.seq FROM records a CROSS JOIN records t ON t.id = a.parent
+            WHERE a.seq > ?2 AND a.kind = 'amendment' AND t.origin = ?1 AND NOT t.private
+            UNION SELECT a.seq FROM records t CROSS JOIN records a ON a.parent = t.id
+            WHERE t.seq > ?2 AND a.kind = 'amendment' AND t.origin = ?1 AND NOT t.private
+        ) ORDER BY r.seq""",
+        (local, after),
+    )
+    return (store.records.from_row(row, local) for row in rows if row[1] not in but)
+
+
+def erases_earlier(store: Store, seq: int) -> bool:
+    """Whether a record up to this `seq`, which may have been sent, has been erased since."""
+    sql = """SELECT 1 FROM records e CROSS JOIN records t ON t.id = e.parent
+        WHERE e.seq > ?1 AND e.kind = 'erasure' AND e.origin = ?2 AND NOT e.private
+        AND t.seq <= ?1"""
+    return store.db.value(sql, (seq, store.records.origin())) is not None
+
+
+def any_erased(store: Store, ids: Collection[str]) -> bool:
+    sql = "SELECT 1 FROM records WHERE id IN (SELECT value FROM json_each(?)) AND payload IS NULL"
+    return store.db.value(sql, (json.dumps(list(ids)),)) is not None
+
+
+@contextmanager
+def sync_lock(location: Location) -> Iterator[None]:
+    """An empty SQLite file is a lock that works everywhere, and that a killed process releases."""
+    path = os.path.join(location.store_dir, "sync.lock")
+    try:
+        connection = sqlite3.connect(path, _SYNC_WAIT_SECONDS, isolation_level=None)
+    except sqlite3.Error as error:
+        raise StoreError(f"cannot open {path}: {error}") from error
+    with closing(connection):
+        try:
+            connection.execute("PRAGMA journal_mode = OFF")
+            connection.execute("BEGIN EXCLUSIVE")
+        except sqlite3.Error as error:
+            raise StoreError(f"cannot lock {path} ({error}); is a sync still running?") from error
+        yield
