@@ -1,0 +1,236 @@
+"""Writing up tasks and calls as activities: summaries, never a file's contents."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from linewhy.core import clock
+from linewhy.core.activity import Activity, Amendment
+from linewhy.core.clipping import clip
+from linewhy.core.errors import InputError
+from linewhy.core.project import Project
+from linewhy.core.redaction import Redactor, is_secret_file
+from linewhy.core.research import research_activity
+from linewhy.core.worktree import Changes
+from linewhy_integrations.langchain.conversation import Outcome
+from linewhy_integrations.langchain.results import findings_in
+from linewhy_integrations.langchain.runs import Call, Task
+from linewhy_integrations.langchain.tool_kinds import command_in, paths_in, query_in
+
+AGENT = "LangChain"
+_SUMMARY = 300
+_ARGUMENT = 200
+_ERROR = 500
+_WORDS = 8000
+_MOST_ARGUMENTS = 20
+_MOST_FILES = 2000
+_WORD = re.compile(r"""[^\s'"<>|;&=(),]+""")
+# What a command writes into a file is in the command, unless it comes from another program.
+_WRITES_TEXT = re.compile(r"\b(?:echo|printf|sed|perl|awk|write\w*)\b|<<")
+
+
+class Entries:
+    """Made for one entry, with the project's settings as they are at that moment."""
+
+    def __init__(self, project: Project, folder: str) -> None:
+        self._project = project
+        self._folder = folder
+
+    @cached_property
+    def _redactor(self) -> Redactor:
+        return self._project.intake.redactor
+
+    def task(self, task: Task) -> Activity:
+        request = task.request or task.name
+        return Activity(
+            id=task.id,
+            time=task.started,
+            type="conversation",
+            status="open",
+            summary=self._clip(request, _SUMMARY),
+            intention=self._clip(task.reason or request, _WORDS),
+            reason_source="captured",
+            context=self._clip(request, _WORDS) if task.reason else f"A run of {task.name}",
+            details={"runId": task.run},
+            parent_id=task.parent and task.parent.id,
+            sequence=task.sequence,
+            agent=task.agent or AGENT,
+            model=task.model,
+            session=task.session,
+            branch=self._project.location.branch(),
+        )
+
+    def task_end(self, task: Task, answer: str, error: str | None) -> Amendment:
+        """A task that failed or paused stays open, since its work is unfinished."""
+        waiting = task.plans.pending() if task.paused or error else []
+        details = {
+            "durationMs": task.earlier_ms + (clock.now() - task.started) // 1000,
+            "calls": task.plans.count,
+            "answer": self._clip(answer, _WORDS) if answer and not task.paused else None,
+            "error": error and self._clip(error, _ERROR),
+            "waiting": [
+                {
+                    "call": key,
+                    "tool": plan.tool,
+                    "words": self._clip(plan.words, _WORDS),
+                    "sequence": plan.sequence,
+                }
+                for key, plan in waiting
+            ],
+        }
+        # A task that goes on after a pause has earlier values to clear.
+        kept = {key: value for key, value in details.items() if value or task.earlier_ms}
+        fields = {
+            "status": "open" if task.paused or error else "done",
+            "level": "error" if error else "info",
+            "details": kept | {"durationMs": details["durationMs"]},
+        }
+        return Amendment(target=task.id, fields=fields | _given({"model": task.model}))
+
+    def call(self, call: Call, outcome: Outcome, changes: Changes, named: list[str]) -> Activity:
+        """`named` holds the existing files that its arguments name."""
+        duration = (clock.now() - call.started) // 1000
+        files = list(dict.fromkeys([*changes.files, *named]))[:_MOST_FILES]
+        failed = bool(outcome.error or outcome.exit_code)
+        details: dict[str, Any] = {"tool": call.tool, "exitCode": outcome.exit_code}
+        if outcome.error:
+            details["error"] = self._error(call, outcome.error, files)
+        task = call.task
+        fields: dict[str, Any] = {
+            "id": call.id,
+            "level": "error" if failed else "info",
+            "intention": self._clip(call.reason, _WORDS) or f"Call {call.tool}",
+            "reason_source": "captured",
+            "context": self._clip(task.request if task else "", _SUMMARY)
+            or "A LangChain tool call",
+            "parent_id": task and task.id,
+            "sequence": call.sequence,
+            "agent": (task and task.agent) or AGENT,
+            "model": call.model,
+            "session": call.session,
+            "files": files or None,
+        }
+        if call.kind in ("search", "question"):
+            return self._research(call, outcome, duration, fields | {"details": _given(details)})
+        command = self._command(call) if call.kind == "shell" else ""
+        details |= {"command": command} if command else {"arguments": self._arguments(call, files)}
+        activity = Activity(
+            type=_type(call, changes),
+            summary=self._clip(_summary(call, command, changes, files), _SUMMARY),
+            details=_given(details | {"durationMs": duration}),
+            edits=changes.edits,
+            **fields,
+        )
+        return self._at_last_write(activity, call) if call.kind == "shell" else activity
+
+    def _at_last_write(self, activity: Activity, call: Call) -> Activity:
+        """One command may edit and then test, so its place in time is that of its edits."""
+        written = []
+        for edit in activity.edits:
+            with suppress(OSError):
+                written.append(os.stat(self._project.root / edit.path).st_mtime_ns // 1000)
+        if not written or len(written) < len(activity.edits):
+            return activity
+        time = min(max(call.started, *written), clock.now())
+        return replace(activity, time=time, branch=self._project.location.branch())
+
+    def _research(
+        self, call: Call, outcome: Outcome, duration: int, fields: dict[str, Any]
+    ) -> Activity:
+        query = query_in(call.arguments)
+        summary: dict[str, Any] = {}
+        if not outcome.error and not any(map(self._is_withheld, fields["files"] or ())):
+            count, top, answer = findings_in(outcome, self._is_withheld)
+            summary = {"results": top, "count": count}
+            if call.kind == "question":
+                has_sources = top and answer != outcome.text.strip()
+                summary = {"answer": answer, "sources_count": count if has_sources else None}
+        others = {key: value for key, value in call.arguments.items() if value != query}
+        return research_activity(
+            query or call.tool,
+            lambda text: self._redactor.text(self._clip(text, 4 * _SUMMARY)),
+            kind=call.kind,
+            tool_name=call.tool,
+            parameters=self._brief(others, texts=True),
+            duration_ms=duration,
+            **summary,
+            **fields,
+        )
+
+    def _arguments(self, call: Call, files: Sequence[str]) -> dict[str, Any]:
+        """A call that names or changes a file may hold that file's text in any argument."""
+        return self._brief(call.arguments, texts=not (files or any(paths_in(call.arguments))))
+
+    def _brief(self, arguments: Mapping[str, Any], texts: bool) -> dict[str, Any]:
+        paths = set(paths_in(arguments))
+        brief: dict[str, Any] = {}
+        for key, value in list(arguments.items())[:_MOST_ARGUMENTS]:
+            if isinstance(value, str):
+                is_short = len(value) <= _ARGUMENT and "\n" not in value
+                is_action = key == "command" and value.isidentifier()
+                keep = value in paths or (is_short and (texts or is_action))
+                value = value if keep else f"({len(value):,} characters)"
+            elif isinstance(value, Mapping | list):
+                value = f"({len(value):,} items)"
+            elif not isinstance(value, int | float | None):
+                value = f"({type(value).__name__})"
+            brief[self._clip(str(key), _ARGUMENT)] = value
+        return brief
+
+    def _command(self, call: Call) -> str:
+        """Its first line. The rest is often a file's text."""
+        command = command_in(call.arguments)
+        first, more, _ = command.partition("\n")
+        if _WRITES_TEXT.search(first):
+            words = _WORD.findall(first)
+            if withheld := [word for word in words[1:][-50:] if self._is_withheld(word)]:
+                return f"{words[0].partition('=')[0]} … {withheld[-1]}"
+        return self._clip(first, 4 * _SUMMARY) + (" …" if more else "")
+
+    def _error(self, call: Call, error: str, files: Sequence[str]) -> str:
+        if any(map(self._is_withheld, [*files, *paths_in(call.arguments)])):
+            return "(not kept: it may quote a file whose text is not stored)"
+        # What a failed command prints may be any file's text.
+        return self._clip(error.partition("\n")[0] if call.kind == "shell" else error, _ERROR)
+
+    def _is_withheld(self, path: str) -> bool:
+        """Whether a path, as a tool spells it, may name a file whose text is never stored."""
+        if is_secret_file(path.replace("\\", "/")):
+            return True
+        names = set()
+        for real in {os.path.join(self._folder, p) for p in (path, path.lstrip("/\\"))}:
+            with suppress(InputError):
+                if os.path.isfile(real):
+                    names.add(self._project.location.relative(real))
+        return bool(names and self._project.intake.exclusions.among(names))
+
+    def _clip(self, text: str, most: int) -> str:
+        return clip(self._redactor, text, most)
+
+
+def _type(call: Call, changes: Changes) -> str:
+    if call.kind == "edit" and changes.edits:
+        return "code_generation"
+    return "file_operation" if call.kind in ("read", "edit") else "command_execution"
+
+
+def _summary(call: Call, command: str, changes: Changes, files: Sequence[str]) -> str:
+    if command:
+        return f"Run {command}"
+    if call.kind == "edit" and len(changes.edits) == 1:
+        edit = changes.edits[0]
+        if edit.old_path:
+            return f"Move {edit.old_path} to {edit.path}"
+        verb = "Create" if edit.before is None else "Delete" if edit.after is None else "Edit"
+        return f"{verb} {edit.path}"
+    subjects = files or list(paths_in(call.arguments))
+    more = f" and {len(subjects) - 1} more" if len(subjects) > 1 else ""
+    return f"{call.tool}: {subjects[0]}{more}" if subjects else f"Call {call.tool}"
+
+
+def _given(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}

@@ -1,0 +1,101 @@
+"""Beginning and ending tasks and calls, and putting them in the store."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from linewhy.core.failures import log_failure
+from linewhy.core.project import Project
+from linewhy.core.store.surroundings import latest_run_task
+from linewhy.core.worktree import Changes
+from linewhy_integrations.langchain.conversation import Outcome
+from linewhy_integrations.langchain.entries import Entries
+from linewhy_integrations.langchain.runs import Call, Plan, Task
+from linewhy_integrations.langchain.tool_kinds import paths_in
+from linewhy_integrations.langchain.watching import Watcher
+
+ROUTE = "langchain"
+# langchain-community's file tools report a failure as a result.
+_ERROR_AS_TEXT = re.compile(r"Error: ")
+
+
+class Journal:
+    def __init__(self, project: Project, folder: str) -> None:
+        self._project = project
+        self._folder = folder
+        self._watcher = Watcher(project.location, folder)
+
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        """Whatever goes wrong in here is for `linewhy doctor`, not for the agent."""
+        try:
+            yield
+        except Exception as error:
+            log_failure(self._project.location, ROUTE, error)
+
+    def open(self, task: Task | None) -> None:
+        """Record a task before its first child, when its model and request are known."""
+        if task is not None and not task.recorded:
+            task.recorded = True
+            self.open(task.parent)
+            self._project.capture(self._entries().task(task), ROUTE)
+
+    def close(self, task: Task, answer: str, error: str | None) -> None:
+        self.open(task)
+        self._project.capture(self._entries().task_end(task, answer, error), ROUTE)
+
+    def take_up(self, task: Task) -> None:
+        """Carry on an unfinished task, which another handler or process may have begun."""
+        with self.guard(), self._project.reading():
+            store = self._project.store
+            if task.parent is None:
+                earlier = latest_run_task(store, task.session) if task.session else None
+            else:
+                earlier = store.activities.get(task.id)
+            if earlier is None or earlier.status != "open":
+                return
+            details = earlier.details or {}
+            task.id, task.model, task.recorded = earlier.id, earlier.model, True
+            task.request = task.request or earlier.intention or earlier.summary
+            task.earlier_ms = max(1, details.get("durationMs") or 0)
+            task.plans.count = details.get("calls") or 0
+            for call in details.get("waiting") or ():
+                plan = Plan(call["tool"], {}, call["words"], call["sequence"], earlier.model)
+                task.plans.add(call["call"], plan)
+
+    def begin(self, call: Call) -> None:
+        if call.kind != "ignore":
+            self.open(call.task)
+        # A tool that is left out still writes, and its lines must not go to a call beside it.
+        by_path = call.kind == "edit" or (call.kind == "ignore" and any(paths_in(call.arguments)))
+        if by_path or call.kind == "shell":
+            outer = [other.id for other in call.outer_calls()]
+            call.watch = self._watcher.start(call.id, call.tool, call.arguments, by_path, outer)
+
+    def stop_watching(self, call: Call) -> None:
+        """A call that hands its work to a subagent lasts long, and writes nothing itself."""
+        if (watch := call.watch) is not None and watch.names is None:
+            call.watch = None
+            self._watcher.drop(watch)
+
+    def end(self, call: Call, outcome: Outcome | None) -> None:
+        """With no outcome the call has paused, and will run again from its start."""
+        changes, named = Changes([], []), []
+        with self.guard():
+            if (watch := call.watch) is not None:
+                call.watch = None
+                changes = self._watcher.finish(watch)
+            if call.kind != "shell":
+                named = self._watcher.existing(call.tool, call.arguments)
+        is_quiet = outcome is None or (call.covered and not outcome.error)
+        if call.kind == "ignore" or (is_quiet and not changes.files):
+            return
+        outcome = outcome or Outcome()
+        if call.kind != "shell" and not changes.files and _ERROR_AS_TEXT.match(outcome.text):
+            outcome = outcome._replace(error=outcome.text)
+        if call.kind == "edit" and outcome.error:
+            changes = Changes([], changes.files)
+        self._project.capture(self._entries().call(call, outcome, changes, named), ROUTE)
+
+    def _entries(self) -> Entries:
+        return Entries(self._project, self._folder)
