@@ -1,0 +1,95 @@
+"""Agent Trace 0.1.0: a record for each activity that owns lines now.
+
+Line numbers must hold at the record's revision. So the lines of files that match HEAD name that
+commit, and those of other files go in a record with no revision.
+"""
+
+import uuid
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from linewhy import __version__
+from linewhy.core.activity import Activity
+from linewhy.core.clock import to_timestamp
+from linewhy.core.errors import InputError
+from linewhy.core.git import run_git
+from linewhy.core.lineage.lines import split_lines
+from linewhy.core.project import Project
+from linewhy.core.report import runs
+from linewhy.core.source_files import decode, read_text
+from linewhy.core.store.selection import edited_paths
+from linewhy.core.story import LineOwner, reason_of
+
+_NAMESPACE = uuid.uuid5(uuid.NAMESPACE_URL, "linewhy:agent-trace")
+_LONGEST_MODEL = 250
+
+_Owned = dict[str, list[LineOwner]]
+
+
+def trace_records(project: Project) -> Iterator[dict[str, Any]]:
+    head = (_git(project, "rev-parse", "--verify", "HEAD") or "").strip()
+    with project.reading():
+        paths = edited_paths(project.store)
+    activities: dict[str, Activity] = {}
+    owned: dict[tuple[str, str], _Owned] = defaultdict(lambda: defaultdict(list))
+    for path in paths:
+        try:
+            text = read_text(project.location, path)
+            blame = project.blame(path, text)
+        except InputError:
+            continue
+        committed = head and _git(project, "cat-file", "blob", f"{head}:{path}")
+        revision = head if committed and split_lines(committed) == split_lines(text or "") else ""
+        activities |= blame.activities
+        for owner in blame.lines if blame.path == path else ():
+            if owner.activity and not activities[owner.activity].private:
+                owned[owner.activity, revision][path].append(owner)
+    for key, revision in sorted(owned, key=lambda pair: (activities[pair[0]].time, pair)):
+        yield _record(activities[key], revision, owned[key, revision])
+
+
+def _record(activity: Activity, revision: str, files: _Owned) -> dict[str, Any]:
+    model = {"model_id": activity.model[:_LONGEST_MODEL]} if activity.model else {}
+    evidence = {owner.evidence for owners in files.values() for owner in owners}
+    ours = {
+        "activity": activity.id,
+        "summary": activity.summary,
+        "reason": reason_of(activity),
+        "reasonSource": activity.reason_source or "stated",
+        "evidence": "reported" if "reported" in evidence else "observed",
+        "agent": activity.agent,
+        "session": activity.session,
+    }
+    return {
+        "version": "0.1.0",
+        "id": str(uuid.uuid5(_NAMESPACE, f"{revision} {activity.id}")),
+        "timestamp": to_timestamp(activity.time or 0),
+        **({"vcs": {"type": "git", "revision": revision}} if revision else {}),
+        "tool": {"name": "linewhy", "version": __version__},
+        "files": [
+            {
+                "path": path,
+                "conversations": [
+                    {"contributor": {"type": "ai", **model}, "ranges": _ranges(owners, model)}
+                ],
+            }
+            for path, owners in files.items()
+        ],
+        "metadata": {"linewhy": {key: value for key, value in ours.items() if value}},
+    }
+
+
+def _ranges(owners: list[LineOwner], model: dict[str, str]) -> list[dict[str, Any]]:
+    mixed = {"contributor": {"type": "mixed", **model}}
+    ranges: list[dict[str, Any]] = [
+        {"start_line": first, "end_line": last, **(mixed if is_mixed else {})}
+        for is_mixed in (False, True)
+        for first, last in runs(o.line for o in owners if (o.match == "modified") == is_mixed)
+    ]
+    return sorted(ranges, key=lambda found: found["start_line"])
+
+
+def _git(project: Project, *arguments: str) -> str | None:
+    done = run_git(project.location.root, *arguments) if project.location.git_dir else None
+    return decode(done.stdout) if done and not done.returncode else None
