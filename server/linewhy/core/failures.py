@@ -40,3 +40,20 @@ def log_failure(location: Location, route: str, cause: BaseException | str) -> N
             file.write(json.dumps(entry) + "\n")
     except OSError:
         return
+
+
+def logged_failures(location: Location) -> list[tuple[int, str, str]]:
+    """The time, route and message of each, oldest first."""
+    try:
+        with open(log_file(location), "rb") as file:
+            rows = file.readlines()
+    except OSError:
+        return []
+    failures = []
+    for row in rows:
+        try:
+            entry = json.loads(row)
+            failures.append((int(entry["time"]), str(entry["route"]), str(entry["message"])))
+        except (ValueError, KeyError, TypeError):
+            continue
+    return failures

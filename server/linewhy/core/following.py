@@ -1,11 +1,14 @@
 """Following agents' own history files while a server runs."""
 
+import contextlib
+import os
 import threading
 from collections.abc import Callable
 
 from linewhy.core import agents
 from linewhy.core.failures import log_failure
 from linewhy.core.project import Project
+from linewhy.core.research_cap import apply_research_cap
 
 _POLL_SECONDS = 0.25
 
@@ -33,21 +36,38 @@ class Follower:
             return
         # Its own connection, so that a hover never waits for a long task to be read.
         with Project(self._root) as project:
-            polls: dict[str, Callable[[], None] | None] = {}
+            polls: dict[str, Callable[[], None]] = {"spool": _spool_keeper(project)}
+            for name in agents.names():
+                # `linewhy doctor` reports a module that does not load.
+                with contextlib.suppress(Exception):
+                    if hasattr(agent := agents.load(name), "follow"):
+                        polls[name] = agent.follow(project)
             causes: dict[str, str] = {}
             while True:
-                for name in agents.names():
+                for name, poll in polls.items():
                     try:
-                        if name not in polls:
-                            polls[name] = None
-                            follow = getattr(agents.load(name), "follow", None)
-                            polls[name] = follow and follow(project)
-                        if poll := polls[name]:
-                            poll()
+                        poll()
                     except Exception as error:
                         # A lasting cause is logged once, not four times a second.
-                        if polls[name] and causes.get(name) != repr(error):
+                        if causes.get(name) != repr(error) and _is_in_use(project):
                             log_failure(project.location, name, error)
                         causes[name] = repr(error)
                 if self._stopping.wait(_POLL_SECONDS):
                     return
+
+
+def _is_in_use(project: Project) -> bool:
+    return os.path.isdir(project.location.store_dir)
+
+
+def _spool_keeper(project: Project) -> Callable[[], None]:
+    """Takes hooks' events in as they come, so that no hover meets a backlog."""
+    seen: object = None
+
+    def poll() -> None:
+        nonlocal seen
+        if _is_in_use(project) and (now := project.revision()) != seen:
+            seen = now
+            apply_research_cap(project)
+
+    return poll

@@ -3,11 +3,15 @@
 import contextlib
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
 
-from linewhy.core import spool
-from linewhy.core.errors import StoreError
+from linewhy.core import agents, spool
+from linewhy.core.errors import InputError, StoreError
 from linewhy.core.failures import log_failure
+from linewhy.core.intake import Intake
+from linewhy.core.location import Location
 from linewhy.core.record import Record
 from linewhy.core.settling import settle
 from linewhy.core.store import Store
@@ -21,10 +25,7 @@ def write(store: Store, records: Sequence[Record], wait: float = LOCK_WAIT_SECON
     """Store the records, all or none, and count the new ones."""
     with store.db.writing(wait):
         added = sum(store.records.add(record) for record in records)
-    if edits := sum(len(record.edits) for record in records):
-        # The records are safe by now, and the next reader takes any step that is missing.
-        with contextlib.suppress(StoreError):
-            settle(store, most=edits + _SHORT_BACKLOG, wait=0)
+    _settle_briefly(store, sum(len(record.edits) for record in records))
     return added
 
 
@@ -38,15 +39,51 @@ def write_or_spool(store: Store, record: Record, route: str) -> None:
 
 def drain(store: Store) -> None:
     """Take in what waits in the spool. Two processes may do so at once: ids make it harmless."""
-    for path in spool.waiting(store.db.location):
+    location = store.db.location
+    if not (paths := spool.waiting(location)):
+        return
+    intake = cache(lambda root: Intake(Location(root) if os.path.isdir(root) else location))
+    edits = 0
+    for path in paths:
         try:
-            with open(path, "rb") as file:
-                record = Record.from_spool(json.load(file)["data"])
-            write(store, [record], wait=0)
+            with store.db.writing(wait=0), open(path, "rb") as file:
+                edits += _take(store, intake, json.load(file))
             os.remove(path)
+        except FileNotFoundError:
+            continue
         except (StoreError, OSError):
-            return
-        except (ValueError, KeyError, TypeError) as error:
-            log_failure(store.db.location, "spool", f"cannot read {path}: {error}")
+            break
+        except _Postponed:
+            continue
+        except Exception as error:
+            log_failure(location, "spool", f"cannot take in {path}: {error!r}")
             with contextlib.suppress(OSError):
-                os.replace(path, path + ".unreadable")
+                os.replace(path, path + spool.UNREADABLE)
+    _settle_briefly(store, edits)
+
+
+class _Postponed(Exception):
+    """An event is good, but must wait until the project's settings are mended."""
+
+
+def _take(store: Store, intake: Callable[[str], Intake], entry: dict[str, Any]) -> int:
+    """Store a spooled entry, and count its edits."""
+    data = entry["data"]
+    if entry["kind"] == "record":
+        records = [Record.from_spool(data)]
+    else:
+        # Worktrees share a spool, and what git ignores depends on the one that the event is from.
+        try:
+            gate = intake(data["root"])
+        except InputError as error:
+            raise _Postponed from error
+        entries = agents.load(data["agent"]).take(store, gate, data)
+        records = [gate.prepare(e) for e in entries if not store.records.has(e.id)]
+    return sum(len(record.edits) for record in records if store.records.add(record))
+
+
+def _settle_briefly(store: Store, edits: int) -> None:
+    # The records are safe by now, and the next reader takes any step that is missing.
+    if edits:
+        with contextlib.suppress(StoreError):
+            settle(store, most=edits + _SHORT_BACKLOG, wait=0)

@@ -1,0 +1,1 @@
+"""Capturing coding agents: their hooks, their history files and their configuration."""

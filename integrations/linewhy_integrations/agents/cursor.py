@@ -1,0 +1,35 @@
+"""Cursor: its hooks tell what happens, and what the model said and thought."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from linewhy.core.activity import Activity, Amendment
+from linewhy.core.agent_configs import Config, Hooks, McpEntry, Rules, executable, hook_command
+from linewhy.core.intake import Intake
+from linewhy.core.location import Location
+from linewhy.core.setting_up import Choices
+from linewhy.core.store import Store
+from linewhy_integrations.agents.cursor_hook import on_hook
+from linewhy_integrations.agents.hook_events import entries_of
+
+__all__ = ["TITLE", "configs", "on_hook", "take"]
+
+TITLE = "Cursor"
+_EVENTS = (
+    *("beforeSubmitPrompt", "afterAgentThought", "afterAgentResponse", "afterFileEdit"),
+    *("afterShellExecution", "postToolUse", "stop"),
+)
+
+
+def configs(location: Location, choices: Choices) -> list[Config]:
+    entry = {"command": executable("linewhy"), "args": ["mcp", "--root", "${workspaceFolder}"]}
+    handler = {"command": hook_command("cursor"), "timeout": 10}
+    return [
+        McpEntry(".cursor/mcp.json", entry, take_over=choices.take_over),
+        Hooks(".cursor/hooks.json", dict.fromkeys(_EVENTS, handler), {"version": 1}),
+        Rules(".cursor/rules/linewhy.mdc", "---\nalwaysApply: true\n---\n"),
+    ]
+
+
+def take(store: Store, intake: Intake, event: dict[str, Any]) -> Iterator[Activity | Amendment]:
+    return entries_of(store, intake, TITLE, event)

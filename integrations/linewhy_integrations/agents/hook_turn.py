@@ -1,0 +1,226 @@
+"""A hook's view of one conversation: it turns what happened into redacted events in the spool.
+
+Between hooks it keeps a few notes on the turn under way, which go when the turn ends.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from linewhy.core import spool
+from linewhy.core.errors import InputError
+from linewhy.core.exclusions import Exclusions
+from linewhy.core.redaction import Redactor
+from linewhy.core.settings import Settings
+from linewhy.core.source_files import read_text, why_not_followed
+from linewhy_integrations.agents import hook_places as places
+from linewhy_integrations.agents.hook_notes import Notes
+from linewhy_integrations.agents.replacements import replayed, undone, unix, whole_line_patch
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from linewhy.core.location import Location
+    from linewhy_integrations.agents.replacements import Replacement
+
+    # The fields of an `Edit`, without its path.
+    Change = dict[str, Any]
+
+_SECOND = 1_000_000_000
+
+
+class Turn:
+    """`common` goes into every event: `turn` and `model`, and whatever the agent needs later."""
+
+    def __init__(self, agent: str, location: Location, session: object, **common: object) -> None:
+        if not isinstance(session, str) or not session:
+            raise InputError("the hook's input names no session or conversation")
+        self._common = {"agent": agent, "session": session, **common}
+        self._time = time.time_ns() // 1000
+        self._enter(location)
+
+    def _enter(self, location: Location) -> None:
+        self._location = location
+        settings = Settings(location)
+        self._redactor = Redactor(settings.redact)
+        self._exclusions = Exclusions(location, settings.exclude)
+        self._notes = Notes(location, f"{self._common['agent']}-{self._common['session']}")
+
+    def prompt(self, text: str) -> None:
+        self._emit("prompt", text=self._redactor.text(text))
+        self._notes.clear()
+        self.note_files()
+
+    def words(self, text: str) -> None:
+        """What the agent says or thinks, for the calls that come next in this turn."""
+        self._notes.put("words", [self._common.get("turn"), self._redactor.text(text)])
+
+    def outcome(self, text: str) -> None:
+        self._emit("outcome", text=self._redactor.text(text))
+
+    def stop(self, text: str = "", finished: bool = True) -> None:
+        self._emit("stop", text=self._redactor.text(text), finished=finished)
+        # Whatever changes from here on is the person's.
+        self._notes.clear()
+
+    def research(self, call: object, tool: str, parameters: object, result: object) -> None:
+        found = self._redactor.value({"parameters": parameters, "result": result})
+        self._emit("research", call=call, tool=tool, **found)
+
+    def edit(self, call: object, path: object, find: Callable[[str], Change | None]) -> None:
+        """`find` gives the change of the file with that stored name, or None if it is unknown."""
+        if (name := self._name(path)) is None:
+            return
+        change = None if self._is_withheld(name) else find(name)
+        change = change and self._redacted(change)
+        file = os.path.join(self._location.root, name)
+        saved = os.stat(file).st_mtime_ns if os.path.exists(file) else 0
+        self._emit("edit", call=call, path=name, change=change, saved=saved)
+        self._notes.append("edits", [name, change and change.get("after"), time.time_ns()])
+
+    def from_disk(self, name: str, replacements: list[Replacement]) -> Change | None:
+        """The change, given the strings that were replaced and the file as it is now."""
+        after = read_text(self._location, name)
+        if after is None or not replacements:
+            return None
+        # With no call id, this tells two edits of one saved file apart, and holds no text.
+        self._common["spans"] = [(after.find(n), len(o), len(n)) for o, n, _ in replacements]
+        if len(replacements) == 1 and replacements[0][:2] == ("", unix(after)):
+            return self.overwritten(name, after)
+        if (before := undone(after, replacements)) is not None:
+            return {"before": before, "after": unix(after)}
+        clean, earlier = unix(self._redactor.text(after)), self._earlier_text(name)[0]
+        for attempt in (replacements, [(old, new, True) for old, new, _ in replacements]):
+            if earlier is not None and replayed(earlier, attempt) == clean:
+                return {"before": unix(earlier), "after": clean}
+        patch = whole_line_patch(clean, replacements)
+        return {"patch": patch} if patch else None
+
+    def overwritten(self, name: str, after: str) -> Change:
+        """The change of a file that was written whole, by a tool that does not say what it held."""
+        before, is_known = self._earlier_text(name)
+        evidence = "observed" if is_known and before is None else "reported"
+        return {"before": before, "after": after, "evidence": evidence}
+
+    def note_files(self) -> None:
+        from linewhy.core.worktree import Worktree
+
+        self._notes.put("files", Worktree(self._location, redacted=True).snapshot().to_json())
+        self._notes.drop("edits")
+
+    def command(self, call: object, command: str, milliseconds: object, **facts: object) -> None:
+        from linewhy.core.shell_commands import only_reads, without_withheld_text
+
+        folder = as_text(self._common.get("folder")) or self._location.root
+        shown = without_withheld_text(command, self._location, folder, self._exclusions.among)
+        facts = self._redactor.value(facts | {"command": shown, "milliseconds": milliseconds})
+        try:
+            facts |= self._command_changes(only_reads(command), milliseconds)
+        finally:
+            self._emit("command", call=call, **facts)
+
+    def _command_changes(self, only_reads: bool, milliseconds: object) -> dict[str, Any]:
+        from dataclasses import asdict
+
+        from linewhy.core.worktree import Snapshot, Worktree
+
+        worktree = Worktree(self._location, redacted=True)
+        noted, edited = self._notes.get("files"), self._notes.rows("edits")
+        before = noted and Snapshot.from_json(noted)
+        after = worktree.snapshot(earlier=before)
+        self._notes.put("files", after.to_json())
+        self._notes.drop("edits")
+        if not before or only_reads:
+            return {}
+        # The command began after the agent's last edit, and no longer ago than it says it took.
+        began = max((moment for _, _, moment in edited), default=0)
+        if isinstance(milliseconds, int | float):
+            began = max(began, int(self._time * 1000 - milliseconds * 1e6) - 2 * _SECOND)
+        changes = worktree.changes(before, after)
+        files = [name for name in changes.files if changed_at(self._location, name, began) >= began]
+        left = {name: text for name, text, _ in edited}
+        edits = []
+        for edit in (asdict(edit) for edit in changes.edits if edit.path in files):
+            edit["before"] = left.get(edit["old_path"] or edit["path"]) or edit["before"]
+            if edit["old_path"] or unix(edit["before"] or "\0") != unix(edit["after"] or "\0"):
+                edits.append(edit)
+            else:
+                files.remove(edit["path"])
+        return {"edits": edits, "files": files}
+
+    def _earlier_text(self, name: str) -> tuple[str | None, bool]:
+        """The file's redacted text when it was last seen, and whether that was in this turn."""
+        for path, text, _ in reversed(self._notes.rows("edits")):
+            if path == name and text is not None:
+                return text, True
+        noted = self._notes.get("files")
+        if noted and name in noted[1]:
+            return noted[1][name][1], True
+        text = places.committed_text(self._location, name)
+        return text and self._redactor.text(text), bool(noted)
+
+    def _name(self, path: object) -> str | None:
+        """The stored name, in whichever project holds the file; None if it is in none."""
+        if not isinstance(path, str) or not path:
+            raise InputError("the hook's input names no file")
+        if places.is_foreign(path):
+            raise InputError(f"{path} is a Windows path, which this system cannot open")
+        full = os.path.join(self._location.root, places.native(path).replace("\\", "/"))
+        holder = places.project_holding(os.path.dirname(full))
+        if holder and holder.root != self._location.root:
+            self._enter(holder)
+        try:
+            return self._location.relative(full)
+        except InputError:
+            return None
+
+    def _is_withheld(self, name: str) -> bool:
+        return self._exclusions.by_name(name) or places.is_ignored(self._location, name)
+
+    def _redacted(self, change: Change) -> Change | None:
+        texts = {key: text for key in ("before", "after", "patch") if (text := change.get(key))}
+        if any(map(why_not_followed, texts.values())):
+            return None
+        if "patch" not in texts:
+            return change | {key: self._redactor.text(text) for key, text in texts.items()}
+        from linewhy.core.lineage.patches import parse_patch, write_patch
+
+        hunks = (hunk.rewritten(self._redactor.text) for hunk in parse_patch(texts["patch"]))
+        return change | {"patch": write_patch(hunks)}
+
+    def _emit(self, kind: str, **fields: object) -> None:
+        event = self._common | fields
+        event |= {"kind": kind, "time": self._time, "root": self._location.root}
+        if "call" in fields and (said := self._notes.get("words")) and said[0] == event.get("turn"):
+            event["words"] = said[1]
+        spool.put(self._location, "event", event)
+
+
+def changed_at(location: Location, name: str, default: int) -> int:
+    """When a file was last written or renamed, in nanoseconds, give or take its clock's tick."""
+    try:
+        found = os.lstat(os.path.join(location.root, name))
+    except OSError:
+        return default
+    return max(found.st_mtime_ns, found.st_ctime_ns) + _SECOND // 100
+
+
+def as_object(value: object) -> dict[str, Any]:
+    """An object, though it be JSON in a string. Anything else counts as an empty one."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        try:
+            value = json.loads(value)
+        except ValueError:
+            return {}
+    return value if isinstance(value, dict) else {}
+
+
+def as_text(value: object) -> str:
+    """A string, or the text in a list of content blocks."""
+    if isinstance(value, list):
+        return "\n".join(as_text(block.get("text")) for block in value if isinstance(block, dict))
+    return value if isinstance(value, str) else ""

@@ -1,0 +1,76 @@
+"""Getting a file's whole text, before and after, from the strings that an edit tool replaced."""
+
+from collections.abc import Iterable, Sequence
+
+from linewhy.core.lineage.lines import shared_ends, split_lines
+
+# The old string, the new one, and whether every occurrence was replaced.
+Replacement = tuple[str, str, bool]
+
+
+def replacements_in(edits: object) -> list[Replacement]:
+    """From a list of objects with `old_string` and `new_string`, as every agent writes them."""
+    return [
+        (unix(edit.get("old_string") or ""), unix(new), bool(edit.get("replace_all")))
+        for edit in (edits if isinstance(edits, list) else ())
+        if isinstance(edit, dict) and isinstance(new := edit.get("new_string"), str)
+    ]
+
+
+def unix(text: str) -> str:
+    """Agents match and write text whatever its line ends."""
+    return text.replace("\r\n", "\n").removeprefix("\ufeff")
+
+
+def replayed(before: str, replacements: Iterable[Replacement]) -> str | None:
+    """The text after them; None if one of them does not apply."""
+    text = unix(before)
+    for old, new, everywhere in replacements:
+        if old not in text or (text and not old):
+            return None
+        text = text.replace(old, new, -1 if everywhere else 1)
+    return text
+
+
+def undone(after: str, replacements: Sequence[Replacement]) -> str | None:
+    """The text before them; None unless each can have been made in one place only."""
+    text = unix(after)
+    for old, new, _ in reversed(replacements):
+        if not new or text.find(new) < 0 or text.find(new) != text.rfind(new):
+            return None
+        text = text.replace(new, old)
+    return text
+
+
+def whole_line_patch(text: str, replacements: Iterable[Replacement]) -> str:
+    """Hunks for the replacements whose new string is whole lines of the text.
+
+    A piece of a line cannot be redacted, since what marks it as a secret is missing.
+    """
+    lines = set(split_lines(text))
+    whole = [(old, new) for old, new, _ in replacements if lines.issuperset(split_lines(new))]
+    return "".join(row + "\n" for old, new in whole if new for row in bare_hunk(old, new))
+
+
+def bare_hunk(old: str, new: str) -> list[str]:
+    """The rows of a hunk with no line number, in which what both strings have is context."""
+    from difflib import SequenceMatcher
+
+    was, now = split_lines(old), split_lines(new)
+    start, end = shared_ends(was, now)
+    rows = ["@@", *(" " + line for line in was[:start])]
+    was, now, tail = was[start : len(was) - end], now[start : len(now) - end], now[len(now) - end :]
+    for change, i, j, k, m in SequenceMatcher(None, was, now, autojunk=False).get_opcodes():
+        if change == "equal":
+            rows += [" " + line for line in was[i:j]]
+        else:
+            rows += ["-" + line for line in was[i:j]] + ["+" + line for line in now[k:m]]
+    return rows + [" " + line for line in tail]
+
+
+def ranges_of(numbers: Iterable[int]) -> list[tuple[int, int]]:
+    ranges: list[tuple[int, int]] = []
+    for number in numbers:
+        first = ranges.pop()[0] if ranges and ranges[-1][1] == number - 1 else number
+        ranges.append((first, number))
+    return ranges

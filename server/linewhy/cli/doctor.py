@@ -1,0 +1,85 @@
+"""`linewhy doctor`."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from linewhy.cli.options import open_project, root_option
+from linewhy.core.clock import ago
+from linewhy.formats.story_text import one_line
+
+if TYPE_CHECKING:
+    from linewhy.core.diagnosis import Route
+    from linewhy.core.location import Location
+
+
+@click.command("doctor")
+@click.option("--repair", is_flag=True, help="Rebuild the store from what can be read of it.")
+@root_option
+def command(repair: bool, root: str | None) -> None:
+    """Check the store and the capture routes, and list what failed.
+
+    The exit code is 1 if something needs mending now. Past failures do not count.
+    """
+    from linewhy.core import diagnosis, health, spool
+
+    project = open_project(root)
+    location = project.location
+    _say(f"Project: {location.root}")
+    if repair:
+        _repair(location)
+    state = health.check(location)
+    in_use = not state.problems and (state.exists or bool(spool.waiting(location)))
+    had_waiting = bool(spool.waiting(location))
+    problems = state.problems + diagnosis.obstacles(project, in_use)
+    if in_use and had_waiting:
+        state = health.check(location)
+    _say(f"Store: {location.database}")
+    if not state.exists:
+        _say("  Nothing is recorded yet")
+    elif not state.problems:
+        _say(f"  Sound. Activities: {state.activities:,}. Size: {state.size / 1e6:.1f} MB")
+    for problem in problems:
+        _say(f"  Problem: {problem}")
+    click.echo("\nCapture")
+    routes = diagnosis.routes(project, in_use)
+    for route in routes:
+        _say(f"  {route.title}: {_standing(route, in_use or not state.exists)}")
+        for problem in route.problems:
+            _say(f"    Problem: {problem}")
+    failures = diagnosis.recent_failures(location)
+    click.echo("\nFailures in the last 14 days" + ("" if failures else ": none"))
+    for failure in failures:
+        times = f", {failure.count} times" if failure.count > 1 else ""
+        _say(f"  {failure.route}, {ago(failure.last)}{times}: {failure.message}")
+        _say(f"    {failure.remedy}")
+    if problems or any(route.problems for route in routes):
+        sys.exit(1)
+
+
+def _repair(location: "Location") -> None:
+    from linewhy.core import health
+
+    if (repaired := health.repair(location)) is not None:
+        _say(f"Repaired. Records saved: {repaired.saved:,}. The old files are in {repaired.copy}")
+        for loss in repaired.losses:
+            _say(f"  {loss}")
+
+
+def _standing(route: "Route", store_is_readable: bool) -> str:
+    parts = []
+    if route.present:
+        parts.append(f"set up ({', '.join(route.present)})")
+    if route.missing:
+        lack = f"no {' or '.join(route.missing)}" if route.present else "not set up"
+        parts.append(f"{lack}: run `linewhy init {route.name}`")
+    if route.last_recorded is not None:
+        parts.append(f"last recorded {ago(route.last_recorded)}")
+    elif route.present and store_is_readable:
+        parts.append("nothing recorded yet: restart the agent, and let it make an edit")
+    return "; ".join(parts)
+
+
+def _say(line: str) -> None:
+    click.echo(line[: len(line) - len(line.lstrip())] + one_line(line, 2000))

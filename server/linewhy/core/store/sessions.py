@@ -1,0 +1,26 @@
+"""Questions about an agent's captured conversations."""
+
+from linewhy.core.activity import Activity
+from linewhy.core.store import Store
+
+_REQUESTS = """a.session = ? AND a.type = 'conversation' AND a.status IS NOT NULL AND a.time <= ?
+    ORDER BY a.time DESC LIMIT ?"""
+
+
+def requests(store: Store, session: str, until: int, limit: int) -> list[Activity]:
+    """The prompts of a session up to a time, newest first."""
+    return store.activities.select(_REQUESTS, session, until, limit)
+
+
+def calls_without_model(store: Store, request_id: str, limit: int) -> list[Activity]:
+    """A request's calls that were recorded before their words were known, newest first."""
+    condition = """r.parent = ? AND r.kind = 'activity'
+        AND json_extract(coalesce(a.amended, r.payload), '$.model') IS NULL
+        ORDER BY r.time DESC LIMIT ?"""
+    return store.activities.select(condition, request_id, limit)
+
+
+def last_times(store: Store) -> dict[str, int]:
+    """When each agent last recorded anything."""
+    sql = "SELECT agent, max(time) FROM activities WHERE agent IS NOT NULL GROUP BY agent"
+    return dict(store.db.execute(sql).fetchall())
