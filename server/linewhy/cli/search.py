@@ -1,35 +1,70 @@
 """`linewhy search`."""
 
+import os
 from typing import Any
 
 import click
 
 from linewhy.cli.options import json_option, open_project, root_option, typed_path
 from linewhy.cli.output import print_json, print_styled
-from linewhy.core.story import reason_of
+from linewhy.core.errors import InputError
 from linewhy.formats.story_text import byline, one_line, short_id
 
 
 @click.command("search")
-@click.argument("text", required=False)
+@click.argument("words", metavar="[TEXT]", nargs=-1)
 @click.option("--type", help="Only activities of this type.")
 @click.option("--level", help="Only activities of this level.")
 @click.option("--file", help="Only activities that name or change this file.")
 @click.option("--agent", help="Only this agent's activities.")
 @click.option("--session", help="Only this session's activities.")
+@click.option("--start-date", metavar="DATE", help="From this UTC day or ISO 8601 time.")
+@click.option("--end-date", metavar="DATE", help="Up to and including this day or time.")
+@click.option("--parent-id", metavar="ID", help="Only the direct children of this activity.")
+@click.option(
+    "--related-id",
+    "related_ids",
+    metavar="ID",
+    multiple=True,
+    help="Only activities that link to this one. Repeat it for any of several.",
+)
+@click.option("--sequence-from", type=float, help="Only a sequence of at least this.")
+@click.option("--sequence-to", type=float, help="Only a sequence of at most this.")
+@click.option(
+    "--logs-dir", metavar="FOLDER", help="Search a roo-logger folder, as search_logs does."
+)
 @click.option("--limit", type=click.IntRange(1, 10**9), default=50, show_default=True)
-@click.option("--offset", type=click.IntRange(0, 10**9), default=0)
+@click.option("--offset", type=click.IntRange(0, 10**9), default=0, help="Skip this many.")
 @json_option
 @root_option
-def command(file: str | None, as_json: bool, root: str | None, **filters: Any) -> None:
-    """Find activities by TEXT and by field, newest first."""
+def command(
+    words: tuple[str, ...], logs_dir: str | None, as_json: bool, root: str | None, **filters: Any
+) -> None:
+    """Find activities by TEXT and by field, newest first.
+
+    TEXT matches as a substring, in any case or width; failing that, as all its words.
+    """
+    from linewhy.core.lookup import look_up
+    from linewhy.formats.log_folders import scope_of
+
     project = open_project(root)
-    result = project.search(file=file and typed_path(project, file), **filters)
+    problems: list[str] = []
+    if logs_dir is not None:
+        if not os.path.isdir(logs_dir):
+            raise InputError(f"no such folder: {logs_dir}")
+        filters["scope"], problems = scope_of(project, os.path.realpath(logs_dir))
+    filters["file"] = filters["file"] and typed_path(project, filters["file"])
+    filters["related_ids"] = filters["related_ids"] or None
+    result = look_up(project, text=" ".join(words), **filters)
+    for problem in problems:
+        click.echo(f"Warning: {one_line(problem, 2000)}", err=True)
     if as_json:
         print_json(result.to_json())
         return
     lines = []
     for activity in result.activities:
-        lines.append([(short_id(activity), "cyan"), (f"  {byline(activity)}", "")])
-        lines.append([(f"  Why: {one_line(reason_of(activity))}", "dim")])
-    print_styled([*lines, [(f"{len(result.activities)} of {result.total} shown", "dim")]])
+        lines.append([(one_line(short_id(activity)), "cyan"), (f"  {byline(activity)}", "")])
+        if reason := one_line(activity.intention or ""):
+            lines.append([(f"  Why: {reason}", "dim")])
+    shown = f"{len(result.activities):,} of {result.total:,} shown"
+    print_styled([*lines, [(shown if result.total else "Nothing matches.", "dim")]])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 from linewhy.core.activity import Activity
 
@@ -15,7 +16,8 @@ _MENDED = re.compile(
     re.IGNORECASE,
 )
 _NOT_YET = re.compile(
-    r"\b(still|not|cannot|try(ing)?|attempt\w*|will|to fix)\b|n't\b|まだ|未解決|できな|しない|試み|予定",
+    r"\b(still|not|cannot|try(ing)?|attempt\w*|will|to fix)\b|n't\b"
+    r"|まだ|未解決|できな|しない|試み|予定",
     re.IGNORECASE,
 )
 _ACTIONS = ("command_execution", "code_generation", "file_operation", "test_run")
@@ -25,16 +27,23 @@ def is_error(activity: Activity) -> bool:
     return activity.type == "error_encountered" or activity.level == "error"
 
 
+def failures_of(run: Activity) -> list[dict[str, Any]]:
+    """The failed tests that the pytest plugin lists."""
+    return _objects(run, "failures")
+
+
 def is_followed_by_success(error: Activity, later: Iterable[Activity]) -> bool:
     """`later` is oldest first. A success counts only if something ties it to the error."""
     thread = {error.id}
-    failing = set(_test_ids(error, "failed"))
+    failing = {str(failure.get("test")) for failure in failures_of(error)}
     for entry in later:
         in_thread = entry.parent_id in thread
         if in_thread:
             thread.add(entry.id)
         if failing:
-            failing -= set(_test_ids(entry, "passed"))
+            fixed = _fixed_tests(entry)
+            # A file that could not be collected fails under its own name.
+            failing -= {*fixed, *(test.partition("::")[0] for test in fixed)}
             if not failing:
                 return True
         if not is_error(entry) and _verdict(entry) is not False and _mends(entry, error, in_thread):
@@ -54,6 +63,9 @@ def _mends(entry: Activity, error: Activity, in_thread: bool) -> bool:
         return False
     if is_linked:
         return True
+    if failures_of(error):
+        # A run of other tests says nothing of these.
+        return False
     is_sibling = error.parent_id is not None and entry.parent_id == error.parent_id
     shares_a_file = not set(entry.files or ()).isdisjoint(error.files or ())
     if (in_thread or is_sibling or shares_a_file) and _MENDED.search(entry.summary):
@@ -84,6 +96,11 @@ def _verdict(activity: Activity) -> bool | None:
     return None
 
 
-def _test_ids(activity: Activity, outcome: str) -> list[str]:
-    listed = (activity.details or {}).get(outcome) if activity.type == "test_run" else None
-    return [str(test) for test in listed] if isinstance(listed, list | dict) else []
+def _fixed_tests(run: Activity) -> list[str]:
+    groups = [group.get("tests") for group in _objects(run, "fixed")]
+    return [str(test) for tests in groups if isinstance(tests, list) for test in tests]
+
+
+def _objects(run: Activity, key: str) -> list[dict[str, Any]]:
+    listed = (run.details or {}).get(key) if run.type == "test_run" else None
+    return [item for item in listed if isinstance(item, dict)] if isinstance(listed, list) else []

@@ -1,9 +1,10 @@
 """The digest from which an agent takes its work up again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from linewhy.core.activity import Activity
 from linewhy.core.clock import ago
+from linewhy.core.outcomes import failures_of
 from linewhy.core.project import Project
 from linewhy.core.resume import Resume, Task, resume
 from linewhy.formats.story_text import one_line, short_id
@@ -20,10 +21,12 @@ _STEPS = 3
 _FINISHED_SUBTASKS = 4
 
 
-def resume_text(project: Project) -> str:
+def resume_text(project: Project, problems: Sequence[str] = ()) -> str:
     """At most `MOST_CHARACTERS`. Every section gets its first lines before any gets its last."""
     state = resume(project)
     sections = {title: lines for title, lines in _sections(state).items() if lines}
+    if problems:
+        sections["Logs that could not be read"] = [f"- {one_line(text)}" for text in problems[:3]]
     if not sections:
         return NOTHING_RECORDED
     branch = f" on branch {one_line(state.branch, 80)}" if state.branch else ""
@@ -102,6 +105,8 @@ def _entry(activity: Activity, branch: str | None, text: str | None, why: bool) 
 
 def _with_message(error: Activity) -> str:
     details = error.details or {}
+    if failures := failures_of(error):
+        return f"{error.summary}: {failures[0].get('test')}: {failures[0].get('message')}"
     for key in ("error", "error_message", "errorMessage", "message"):
         if isinstance(details.get(key), str) and details[key] not in error.summary:
             return f"{one_line(error.summary, 100)}: {details[key]}"

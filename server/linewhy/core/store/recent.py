@@ -41,6 +41,11 @@ def following(store: Store, activity: Activity, limit: int) -> list[Activity]:
     return store.activities.select("a.time > ? ORDER BY a.time LIMIT ?", activity.time, limit)
 
 
+def tested_since(store: Store, time: int) -> bool:
+    sql = "SELECT 1 FROM activities WHERE type = 'test_run' AND time > ?"
+    return store.db.value(sql, (time,)) is not None
+
+
 def research_past(store: Store, kept: int) -> list[str]:
     """The ids of the research entries that are older than the newest `kept`."""
     rows = store.db.execute(

@@ -1,0 +1,35 @@
+"""The tools, and calling one by name."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from linewhy.core.errors import InputError
+from linewhy.mcp.arguments import read_arguments, unknown_argument
+from linewhy.mcp.logging_tools import LOG_ACTIVITY, LOG_RESEARCH
+from linewhy.mcp.search_tools import GET_LOG_FILES, SEARCH_LOGS, SEARCH_RESEARCH
+from linewhy.mcp.session import Sessions
+from linewhy.mcp.story_tools import GET_ACTIVITY, RESUME, WHY
+
+TOOLS = {
+    tool.name: tool
+    for tool in (
+        *(RESUME, LOG_ACTIVITY, WHY, SEARCH_LOGS, GET_ACTIVITY),
+        *(LOG_RESEARCH, SEARCH_RESEARCH, GET_LOG_FILES),
+    )
+}
+
+
+def call_tool(sessions: Sessions, name: str, given: Mapping[str, Any], agent: str | None) -> str:
+    if name not in TOOLS:
+        raise InputError(f"there is no tool {name!r}; there are {', '.join(TOOLS)}")
+    tool = TOOLS[name]
+    values, unknown = read_arguments(tool.arguments, given)
+    # Rules that were written for roo-logger have the model pass logsDir to every tool.
+    logs_dir = values.get("logsDir", unknown.pop("logsDir", None))
+    if tool.writes:
+        values["unknown"] = unknown
+    elif unknown:
+        raise InputError(unknown_argument(next(iter(unknown)), tool.arguments))
+    session = sessions.get(logs_dir if isinstance(logs_dir, str) else None)
+    session.agent = agent
+    return tool.run(session, values)

@@ -1,0 +1,226 @@
+"""The tools that record: `log_activity` and `log_research`."""
+
+import contextlib
+import uuid
+from dataclasses import replace
+
+from linewhy.core import recorder
+from linewhy.core.activity import LEVELS, STATUSES, TYPES, Activity
+from linewhy.core.claims import claim_of
+from linewhy.core.errors import InputError, StoreError
+from linewhy.core.intake import split_line_range
+from linewhy.core.lookup import whole_id
+from linewhy.core.named_files import FileFinder, Named
+from linewhy.core.record import Record
+from linewhy.core.reporting import with_edits
+from linewhy.core.research import KINDS, research_activity
+from linewhy.core.research_cap import apply_research_cap
+from linewhy.core.store.log_files import day_file
+from linewhy.core.validation import parse_activity
+from linewhy.formats.log_folders import stamp_of, take_in
+from linewhy.formats.story_text import one_line, short_id
+from linewhy.mcp.arguments import Argument, read_arguments
+from linewhy.mcp.session import Session
+from linewhy.mcp.tool import Tool, Values, to_text, with_warnings
+
+# After this, an entry waits in the spool for the store, and the agent goes on.
+_LOCK_WAIT_SECONDS = 2.0
+_DEEPEST = 60
+
+
+def log_activity(session: Session, values: Values) -> str:
+    project, unknown = session.project, values.pop("unknown")
+    warnings = _kept_under(values, "details", unknown)
+    if "logsDir" in values:
+        values["logsDir"] = session.folder(values["logsDir"])
+    given = [_named(session, reference) for reference in values.pop("files", ())]
+    activity = _completed(session, parse_activity(values))
+    finder = FileFinder(project.location)
+    in_details = finder.in_details(activity.details)
+    files = [file.path for file in (*given, *in_details)] + finder.in_prose(activity.summary)
+    # Before any change is claimed, so that an entry that is refused can be mended and sent again.
+    record = project.intake.prepare(replace(activity, files=files or None))
+    claim = claim_of(activity, given, in_details)
+    edits = session.reporter.edits(activity, claim)
+    for part in with_edits(project, record, edits):
+        _store(session, part)
+
+    edited = {path for edit in edits for path in (edit.path, edit.old_path)}
+    if unchanged := [f.path for f in given if f.path in claim.changed and f.path not in edited]:
+        warnings.append(
+            f"No lines of {one_line(', '.join(unchanged))} were tied to this entry. Log right "
+            'after an edit, and if need be name its lines, as in files: ["pay.py:10-24"].'
+        )
+    path = day_file(record.logs_dir, record.time) if record.logs_dir else project.location.database
+    with contextlib.suppress(StoreError):
+        warnings += _task_warnings(session, activity) if activity.status == "done" else []
+        warnings += _mirror_warnings(session, path) if record.logs_dir else []
+    return to_text(with_warnings({"success": True, "logId": record.id, "filePath": path}, warnings))
+
+
+def log_research(session: Session, values: Values) -> str:
+    unknown = values.pop("unknown")
+    # A model that has read entries gives a summary back in their shape.
+    nested = read_arguments([Argument("resultSummary", "object", "")], unknown)
+    summary, unknown = read_arguments(_SUMMARY_KEYS, nested[0].get("resultSummary", {}) | nested[1])
+    # They are not kept: one of them may be the whole response.
+    warnings = [f"Unknown arguments were left out: {one_line(', '.join(unknown))}."] * bool(unknown)
+    activity = research_activity(
+        values["query"],
+        session.project.intake.clean_text,
+        kind=values.get("type", "question" if "answer" in values else "search"),
+        keywords=values.get("keywords"),
+        tool_name=values.get("toolName"),
+        parameters=values.get("parameters"),
+        duration_ms=values.get("durationMs"),
+        results=values.get("topResults", summary.get("topResults", summary.get("results"))),
+        count=values.get("resultCount", summary.get("count")),
+        answer=values.get("answer", summary.get("answerPreview")),
+        sources_count=values.get("sourcesCount", summary.get("sourcesCount")),
+        followup_count=values.get("followupCount", summary.get("followupCount")),
+        intention=values.get("intention"),
+        parent_id=values.get("parentId"),
+        related_ids=values.get("relatedIds") or None,
+    )
+    session.reporter.note_call()
+    record = session.project.intake.prepare(_completed(session, activity))
+    _store(session, record)
+    return to_text(with_warnings({"success": True, "logId": record.id}, warnings))
+
+
+def _kept_under(values: Values, key: str, unknown: Values) -> list[str]:
+    if not unknown:
+        return []
+    values[key] = unknown | values.get(key, {})
+    return [f"Unknown arguments were kept under {key}: {one_line(', '.join(unknown))}."]
+
+
+def _named(session: Session, reference: str) -> Named:
+    path, lines = split_line_range(reference.strip())
+    try:
+        return Named(session.project.location.relative(path), lines, "files")
+    except InputError as error:
+        raise InputError(f"files: {error}. Take it out of files, or put it in details") from None
+
+
+def _completed(session: Session, activity: Activity) -> Activity:
+    activity = replace(activity, id=str(uuid.uuid4()), agent=session.agent, session=session.id)
+    with contextlib.suppress(StoreError):
+        parent = activity.parent_id and whole_id(session.project, activity.parent_id)
+        related = activity.related_ids and [
+            whole_id(session.project, key) for key in activity.related_ids
+        ]
+        return replace(activity, parent_id=parent, related_ids=related)
+    return activity
+
+
+def _store(session: Session, record: Record) -> None:
+    store = session.project.store
+    try:
+        recorder.write(store, [record], wait=_LOCK_WAIT_SECONDS)
+    except StoreError:
+        recorder.write_or_spool(store, record, "mcp")
+        return
+    if record.payload and record.payload.get("type") == "research":
+        with contextlib.suppress(StoreError):
+            apply_research_cap(session.project)
+
+
+def _task_warnings(session: Session, activity: Activity) -> list[str]:
+    activities = session.project.store.activities
+    with session.project.reading():
+        above = activities.ancestors(activity, _DEEPEST)
+        if above and above[0].status == "open":
+            return []
+        task = next((entry for entry in above if activities.is_open(entry.id)), None)
+    hint = f" The open task above it is {short_id(task)}." if task else ""
+    return [f"No task was closed: parentId must be the id of the entry that opened it.{hint}"]
+
+
+def _mirror_warnings(session: Session, path: str) -> list[str]:
+    project = session.project
+    with project.store.db.reading():
+        file = project.store.activities.log_files.get(path)
+    problems = [file.problem] if file and file.problem else []
+    if file and stamp_of(path) != file.stamp:
+        problems = take_in(project, path).problems
+    elif not problems and path in session.mirror.problems:
+        problems = [session.mirror.problems[path]]
+    session.mirror.wake()
+    return [
+        f"{one_line(problem, 600)}. The entry is safe in linewhy's store, and reaches the day "
+        "file once that is mended or moved away."
+        for problem in problems[:1]
+    ]
+
+
+_PARENT = Argument("parentId", "string", "The id of the task or step that this belongs to.")
+_SUMMARY_KEYS = (
+    *(Argument(name, "integer", "") for name in ("count", "sourcesCount", "followupCount")),
+    *(Argument(name, "results", "") for name in ("topResults", "results")),
+    Argument("answerPreview", "string", ""),
+)
+
+LOG_ACTIVITY = Tool(
+    "log_activity",
+    "Record what you did and why. Call it right AFTER each edit, with the files you changed: "
+    "your intention is then shown to whoever hovers over those lines. Call it too for a decision, "
+    "an error, or a command that matters. Start a task with status=open, give its logId as the "
+    "parentId of its steps, and end it with status=done and that same parentId.",
+    (
+        Argument("type", "string", "The kind of activity.", True, TYPES),
+        Argument("summary", "string", "What you did, in one line.", True),
+        Argument("intention", "string", "Why: the reason that a later reader needs.", True),
+        Argument("context", "string", "The situation or request that led to it.", True),
+        Argument(
+            "files",
+            "strings",
+            'The files that you just changed, as "src/pay.py", or "src/pay.py:10-24" to name '
+            "the lines as they are now. Not files that you only read.",
+        ),
+        Argument(
+            "status",
+            "string",
+            "open starts a task. done closes the task named by parentId. Leave it out for a step.",
+            choices=STATUSES,
+        ),
+        _PARENT,
+        Argument("level", "string", "info unless given.", choices=LEVELS),
+        Argument(
+            "details",
+            "object",
+            'A JSON object in a string, such as {"command": "pytest", "exit_code": 0, '
+            '"next_step": "..."}, or plain text. resume shows next_step.',
+        ),
+        Argument("relatedIds", "strings", "Ids of the research it used or the error it fixes."),
+        Argument("sequence", "number", "Its position among the steps of its task."),
+        Argument("logsDir", "string", "A folder of roo-logger day files to write it to as well."),
+    ),
+    log_activity,
+    writes=True,
+)
+
+LOG_RESEARCH = Tool(
+    "log_research",
+    "Record a search that you ran or a question that you asked of a documentation or web tool, "
+    "right after it returns, so that nobody repeats it and the edits that follow show what they "
+    "rest on. Only a summary is kept: five results, or 200 characters of an answer.",
+    (
+        Argument("query", "string", "The search terms or the question.", True),
+        Argument("type", "string", "search, or question if an answer is given.", choices=KINDS),
+        Argument("intention", "string", "Why you looked it up."),
+        Argument("toolName", "string", "The tool that you used."),
+        Argument("keywords", "strings", "Words to find it by. Taken from the query unless given."),
+        Argument("parameters", "object", "The tool's other arguments, as JSON in a string."),
+        Argument("durationMs", "number", "How long it took, in milliseconds."),
+        Argument("resultCount", "integer", "How many results a search found."),
+        Argument("topResults", "results", "The titles of the best results."),
+        Argument("answer", "string", "The answer to a question, or its start."),
+        Argument("sourcesCount", "integer", "How many sources the answer cites."),
+        Argument("followupCount", "integer", "How many follow-up questions it suggests."),
+        _PARENT,
+        Argument("relatedIds", "strings", "Ids of earlier entries that it builds on."),
+    ),
+    log_research,
+    writes=True,
+)

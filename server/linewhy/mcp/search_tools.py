@@ -1,0 +1,204 @@
+"""The tools that list: `search_logs`, `get_log_files` and `search_research`."""
+
+import os
+
+from linewhy.core.activity import LEVELS, TYPES, Activity
+from linewhy.core.clock import to_timestamp
+from linewhy.core.lookup import look_up
+from linewhy.core.project import Project
+from linewhy.core.research import KINDS
+from linewhy.core.store.log_files import EXTENSION, PREFIX
+from linewhy.formats.log_folders import SEARCH_DEPTH, list_files, scope_of
+from linewhy.formats.story_text import one_line
+from linewhy.mcp.arguments import Argument
+from linewhy.mcp.session import Session
+from linewhy.mcp.tool import (
+    MOST_CHARACTERS,
+    Tool,
+    Values,
+    capped,
+    to_text,
+    with_warnings,
+)
+
+RECENT_RESEARCH = 20
+_MOST_WARNINGS = 5
+# The arguments of `search_logs` that are fields of `Query` under another name, or the same.
+_FILTERS = {
+    "searchText": "text",
+    "startDate": "start_date",
+    "endDate": "end_date",
+    "parentId": "parent_id",
+    "relatedId": "related_id",
+    "relatedIds": "related_ids",
+    "sequenceFrom": "sequence_from",
+    "sequenceTo": "sequence_to",
+    **{name: name for name in ("type", "level", "file", "agent", "session", "limit", "offset")},
+}
+
+
+def search_logs(session: Session, values: Values) -> str:
+    project = session.project
+    session.reporter.note_call()
+    filters = {field: values[name] for name, field in _FILTERS.items() if name in values}
+    warnings: list[str] = []
+    if "logsDir" in values:
+        filters["scope"], problems = scope_of(
+            project, session.folder(values["logsDir"]), *_name_parts(values)
+        )
+        session.mirror.wake()
+        warnings += damage_warnings(problems)
+    if values.get("relatedIds") == []:
+        warnings.append("An empty relatedIds matches nothing. Leave it out to match anything.")
+    found = look_up(project, **filters)
+    result = with_warnings(found.to_json(), warnings)
+    return to_text(result if "limit" in values else capped(result, "logs", found.offset))
+
+
+def get_log_files(session: Session, values: Values) -> str:
+    session.reporter.note_call()
+    if "logsDir" in values:
+        folder, depth = session.folder(values["logsDir"]), values.get("maxDepth", SEARCH_DEPTH)
+        paths = [file.path for file in list_files(folder, *_name_parts(values), depth)]
+    else:
+        with session.project.reading():
+            known = session.project.store.activities.log_files.all()
+        prefix, extension = _name_parts(values)
+        paths = [
+            file.path
+            for file in known
+            if os.path.basename(file.path).startswith(prefix)
+            and file.path.endswith(extension)
+            and os.path.isfile(file.path)
+        ]
+    paths.sort(key=lambda path: (os.path.basename(path), path), reverse=True)
+    offset, limit = values.get("offset", 0), values.get("limit", 10)
+    files = [_file_json(path) for path in paths[offset : offset + limit]]
+    return to_text({"files": files, "totalCount": len(paths), "offset": offset, "limit": limit})
+
+
+def search_research(session: Session, values: Values) -> str:
+    session.reporter.note_call()
+    return to_text(research_page(session.project, values))
+
+
+def research_page(project: Project, values: Values) -> Values:
+    """`count` is the number of entries given, and `totalCount` the number that match."""
+    found = project.search(
+        values.get("keyword"),
+        type="research",
+        research_type=values.get("type"),
+        limit=values.get("limit", RECENT_RESEARCH),
+        offset=values.get("offset", 0),
+    )
+    page = {key: values[key] for key in ("keyword", "type") if key in values}
+    entries = [research_entry(activity) for activity in found.activities]
+    page |= {"count": 0, "entries": entries, "totalCount": found.total}
+    page = page if "limit" in values else capped(page, "entries", found.offset)
+    return page | {"count": len(page["entries"])}
+
+
+def research_entry(activity: Activity) -> Values:
+    """The research first, then whatever else the activity says."""
+    data = activity.to_json()
+    head = {"id": activity.id, "timestamp": activity.timestamp}
+    head |= {"type": "search", "query": activity.summary, **(activity.research or {})}
+    left_out = ("summary", "level", "research", "session")
+    return head | {key: data[key] for key in data if key not in head and key not in left_out}
+
+
+def damage_warnings(problems: list[str]) -> list[str]:
+    more = len(problems) - _MOST_WARNINGS
+    rest = [f"{more} more files could not be read whole."] if more > 0 else []
+    return [one_line(problem, 600) + "." for problem in problems[:_MOST_WARNINGS]] + rest
+
+
+def _name_parts(values: Values) -> tuple[str, str]:
+    return values.get("logFilePrefix", PREFIX), values.get("logFileExtension", EXTENSION)
+
+
+def _file_json(path: str) -> Values:
+    status = os.stat(path)
+    modified = to_timestamp(status.st_mtime_ns // 1000)
+    name = os.path.basename(path)
+    return {"name": name, "path": path, "size": status.st_size, "modifiedTime": modified}
+
+
+def _limit(default: int) -> Argument:
+    return Argument(
+        "limit", "integer", f"How many to give; {default} unless set.", least=1, most=1000
+    )
+
+
+_OFFSET = Argument("offset", "integer", "How many to skip.")
+_NAME_PARTS = (
+    Argument("logFilePrefix", "string", f"How log files' names start; {PREFIX} unless set."),
+    Argument("logFileExtension", "string", f"How their names end; {EXTENSION} unless set."),
+)
+_CAP = (
+    f"Unless you set limit, the result holds the whole entries that fit in {MOST_CHARACTERS:,} "
+    "characters, and at least one; if it has nextOffset, pass that as offset for more."
+)
+
+SEARCH_LOGS = Tool(
+    "search_logs",
+    "Find recorded activities, newest first. Call it to learn whether something was tried or "
+    f"decided before; to take work up again, call resume instead. Every filter must hold. {_CAP}",
+    (
+        Argument(
+            "searchText",
+            "string",
+            "Text in the summary, intention, context or details, in any case. If no entry has it "
+            "as it stands, entries with all its words are found.",
+            verbatim=True,
+        ),
+        Argument("file", "string", "Only entries that name or change this file."),
+        Argument("type", "string", "Only this type.", choices=TYPES, open_ended=True),
+        Argument("level", "string", "Only this level.", choices=LEVELS, open_ended=True),
+        Argument("startDate", "string", "From this UTC day (2026-04-10) or ISO 8601 time."),
+        Argument("endDate", "string", "Up to and including this UTC day or time."),
+        Argument("parentId", "string", "Only the direct children of this entry."),
+        Argument("sequenceFrom", "number", "Only entries whose sequence is at least this."),
+        Argument("sequenceTo", "number", "Only entries whose sequence is at most this."),
+        Argument("relatedId", "string", "Only entries with this id among their relatedIds."),
+        Argument("relatedIds", "strings", "Only entries with any of these in their relatedIds."),
+        Argument("agent", "string", "Only this agent's entries."),
+        Argument("session", "string", "Only this session's entries."),
+        _limit(50),
+        _OFFSET,
+        Argument(
+            "logsDir",
+            "string",
+            "A roo-logger folder. Only its entries are searched and, if it is in the project, "
+            "the tasks and edits that were captured. Leave it out to search everything.",
+        ),
+        *_NAME_PARTS,
+    ),
+    search_logs,
+)
+
+GET_LOG_FILES = Tool(
+    "get_log_files",
+    "List roo-logger day files, latest name first. To read entries, call search_logs.",
+    (
+        Argument("logsDir", "string", "The folder. Leave it out for every file linewhy knows."),
+        _limit(10),
+        _OFFSET,
+        *_NAME_PARTS,
+        Argument("maxDepth", "integer", "Folder levels to read; 3 unless set.", least=1, most=10),
+    ),
+    get_log_files,
+)
+
+SEARCH_RESEARCH = Tool(
+    "search_research",
+    "Find earlier searches and questions, with a summary of what each found, newest first. Call "
+    f"it before you look something up. {_CAP}",
+    (
+        Argument("keyword", "string", "Text in the query or its results.", verbatim=True),
+        Argument("type", "string", "Only searches, or only questions.", choices=KINDS),
+        _limit(RECENT_RESEARCH),
+        _OFFSET,
+    ),
+    search_research,
+)

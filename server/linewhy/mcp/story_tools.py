@@ -1,0 +1,149 @@
+"""The tools that explain: `why`, `resume` and `get_activity`."""
+
+from collections.abc import Iterator
+
+from linewhy.core.errors import InputError
+from linewhy.core.intake import split_line_range
+from linewhy.core.neighbourhood import neighbourhood
+from linewhy.core.story import FileStory, LineStory, reason_of
+from linewhy.formats import resume_text
+from linewhy.formats.log_folders import scope_of
+from linewhy.formats.story_text import (
+    byline,
+    entry_rows,
+    history_rows,
+    line_rows,
+    one_line,
+    plain,
+    short_id,
+)
+from linewhy.mcp.arguments import Argument
+from linewhy.mcp.session import Session
+from linewhy.mcp.tool import MOST_CHARACTERS, Tool, Values, to_text, with_warnings
+
+_FILE_ENTRIES = 20
+_ENTRIES_BESIDE_A_LINE = 3
+_HISTORY_ROWS = 16
+_LONGEST_REASON = 1500
+
+
+def why(session: Session, values: Values) -> str:
+    project = session.project
+    file, lines = split_line_range(values["file"].strip())
+    path = project.location.relative(file)
+    if "line" in values:
+        lines = values["line"], values.get("endLine", values["line"])
+    elif "endLine" in values:
+        raise InputError("endLine needs line, the first of the range")
+    session.reporter.note_call(before_editing=[path])
+    if lines is None:
+        story = project.why_file(path, limit=_FILE_ENTRIES)
+        blocks = list(_file_blocks(story)) or [f"No activity is recorded for {one_line(path)}."]
+    elif told := [story for story in project.why_lines(path, *lines) if not story.is_empty]:
+        blocks = [_line_block(story, with_history=len(told) == 1) for story in told]
+    else:
+        place = f"{one_line(path)}:{lines[0]}" + (f"-{lines[1]}" if lines[1] > lines[0] else "")
+        blocks = [f"No reason is recorded for {place}."]
+        if listed := list(_file_blocks(project.why_file(path, limit=_ENTRIES_BESIDE_A_LINE))):
+            blocks[0] += " The entries below are about the file, and may not explain that line."
+            blocks += listed
+    return _within_cap(blocks)
+
+
+def resume(session: Session, values: Values) -> str:
+    session.reporter.note_call(starts_work=True)
+    problems: list[str] = []
+    if "logsDir" in values:
+        problems = scope_of(session.project, session.folder(values["logsDir"]))[1]
+        session.mirror.wake()
+    return resume_text.resume_text(session.project, problems)
+
+
+def get_activity(session: Session, values: Values) -> str:
+    session.reporter.note_call()
+    around = neighbourhood(session.project, values["id"])
+    result = around.to_json()
+    shortened: list[str] = []
+    # The entry itself stays whole. What surrounds it is halved, the longest part first.
+    while len(text := to_text(with_warnings(result, shortened[:1]))) > MOST_CHARACTERS:
+        parts = [(result, key) for key in (*around.relatives, "edits") if len(result[key]) > 1]
+        diffs = [(edit, "diff") for edit in result["edits"] if len(edit["diff"]) > 200]
+        parts = [part for part in parts if part[1] != "edits" or not diffs] + diffs
+        if not parts:
+            break
+        holder, key = max(parts, key=lambda part: len(to_text(part[0][part[1]])))
+        half = holder[key][: len(holder[key]) // 2]
+        holder[key] = half + "…" if key == "diff" else half
+        shortened.append(
+            f"Lists or diffs were cut to fit {MOST_CHARACTERS:,} characters. search_logs with "
+            "parentId or relatedId pages through the entries; `linewhy show` gives everything."
+        )
+    return text
+
+
+def _line_block(story: LineStory, with_history: bool) -> str:
+    rows = [f"{one_line(story.path)}:{story.line}  {one_line(story.text, 200)}"]
+    rows += map(plain, line_rows(story, _LONGEST_REASON))
+    if with_history:
+        rows += ["  " + plain(row) for row in history_rows(story)][:_HISTORY_ROWS]
+    if event := story.owner or story.touch:
+        speaker = story.stated_in or event.activity
+        rows += [f"Context: {one_line(speaker.context)}"] if speaker.context else []
+        rows.append(f"Entry: {one_line(speaker.id)}")
+    return "\n".join(rows)
+
+
+def _file_blocks(story: FileStory) -> Iterator[str]:
+    if story.entries:
+        shown = f"{len(story.entries)} of {story.total}"
+        yield f"Entries about {one_line(story.path)}, newest first ({shown}):"
+    for entry in story.entries:
+        activity = entry.activity
+        rows = [f"[{one_line(short_id(activity))}] {byline(activity)}"]
+        rows.append(f"Why: {one_line(reason_of(activity))}")
+        tied = [plain(row) for row in entry_rows(entry)]
+        yield "\n".join(rows + (tied or ["No line is tied to it."]))
+    if story.total > len(story.entries):
+        yield f"For the others, call search_logs with file and offset={len(story.entries)}."
+
+
+def _within_cap(blocks: list[str]) -> str:
+    room = MOST_CHARACTERS - 100
+    for number, block in enumerate(blocks):
+        if (room := room - len(block) - 2) < 0:
+            rest = f"{len(blocks) - number} more were left out. Ask about fewer lines."
+            return "\n\n".join([*blocks[:number], rest])
+    return "\n\n".join(blocks)
+
+
+WHY = Tool(
+    "why",
+    "Learn why a line is as it is: who wrote it, for what reason and task, and what it replaced. "
+    "Call it BEFORE you change or remove code whose purpose is not plain, so that you do not undo "
+    "a deliberate choice. Without line, it lists the file's entries. "
+    f"The result is at most {MOST_CHARACTERS:,} characters.",
+    (
+        Argument("file", "string", "The file's path, absolute or from the project's root.", True),
+        Argument("line", "integer", "The line, counted from 1 in the saved file.", least=1),
+        Argument("endLine", "integer", "The last line, to ask about a range.", least=1),
+    ),
+    why,
+)
+
+RESUME = Tool(
+    "resume",
+    "Call this first, when you start work or have lost your context. It gives the open tasks, "
+    "next steps, errors that still stand, last decisions and files touched, with ids to follow, "
+    f"in at most {resume_text.MOST_CHARACTERS:,} characters.",
+    (Argument("logsDir", "string", "A roo-logger folder whose entries are taken in first."),),
+    resume,
+)
+
+GET_ACTIVITY = Tool(
+    "get_activity",
+    "Read one entry whole, with its edits, ancestors and children, and its links in both "
+    "directions. Call it to follow an id from resume, why or search_logs. "
+    f"What surrounds the entry is cut to fit {MOST_CHARACTERS:,} characters.",
+    (Argument("id", "string", "The entry's id, or a start of it that no other id has.", True),),
+    get_activity,
+)
