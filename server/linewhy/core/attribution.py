@@ -5,12 +5,13 @@ from functools import cache
 
 from cachetools import LRUCache
 
+from linewhy.core.disowning import without_erased_lines
 from linewhy.core.errors import InputError
 from linewhy.core.history import Past
 from linewhy.core.intake import Intake
 from linewhy.core.lineage.lines import split_lines
-from linewhy.core.lineage.loans import Identities, identities, without_copies
-from linewhy.core.lineage.marks import Marks
+from linewhy.core.lineage.loans import Holdings, holdings, without_copies
+from linewhy.core.lineage.marks import Loan, Marks
 from linewhy.core.source_files import read_text, why_not_followed
 from linewhy.core.store import Store
 from linewhy.core.store.edits import END
@@ -25,9 +26,12 @@ class Attributed:
     lines: list[str]
     # Before it is known which of the lines from other files are copies.
     recognised: Marks
-    lenders: set[str]
+    # For each loan among those, the lender's next edit, or 0.
+    loans: dict[Loan, int]
     last_step: int | None
-    lender_texts: list[str | None] = field(default_factory=list)
+    # Without the copies, for as long as the lenders have these texts.
+    moved: Marks | None = None
+    lender_texts: dict[str, str | None] = field(default_factory=dict)
     marks: Marks = field(default_factory=list)
 
 
@@ -43,24 +47,38 @@ class Attribution:
 
     def of(self, path: str, text: str, intake: Intake) -> Attributed:
         file = self._recognised(path, text, intake)
-        if not file.lenders:
-            file.marks = file.recognised
-            return file
-        texts = {lender: self._read(lender) for lender in sorted(file.lenders)}
+        marks = self._without_copies(path, file, intake) if file.loans else file.recognised
+        file.marks = without_erased_lines(self._store, path, marks)
+        return file
+
+    def _without_copies(self, path: str, file: Attributed, intake: Intake) -> Marks:
+        # Only these can change without a new step: the others' lenders have been recorded since.
+        open_loans = sorted({lender for (lender, _), later in file.loans.items() if not later})
+        # A file that is named as its own lender got its old name back.
+        texts = {lender: self._read(lender) for lender in open_loans if lender != path}
 
         @cache
-        def still_in(lender: str, at_edit: int) -> Identities:
-            edits = self._store.edits
-            if at_edit and (later := edits.following(edits.get(at_edit).place, 1, lender)):
-                return identities(Past(self._store, END).version(later[0].seq, False).marks)
-            # A file that is named as its own lender got its old name back.
-            now = None if lender == path else texts[lender]
-            return identities(self._recognised(lender, now, intake).recognised if now else [])
+        def held(lender: str, later: int) -> Holdings:
+            if later:
+                version = Past(self._store, END).version(later, False)
+                return holdings(version.lines, version.marks)
+            if not (text := texts.get(lender)):
+                return holdings([], [])
+            now = self._recognised(lender, text, intake)
+            return holdings(now.lines, now.recognised)
 
-        if file.lender_texts != list(texts.values()):
-            file.marks = without_copies(file.lines, file.recognised, still_in)
-            file.lender_texts = list(texts.values())
-        return file
+        if file.moved is None or file.lender_texts != texts:
+            file.lender_texts = texts
+            file.moved = without_copies(
+                file.lines, file.recognised, lambda loan: held(loan[0], file.loans[loan])
+            )
+        return file.moved
+
+    def _next_edit(self, loan: Loan) -> int:
+        lender, at_edit = loan
+        edits = self._store.edits
+        later = edits.following(edits.get(at_edit).place, 1, lender) if at_edit else []
+        return later[0].seq if later else 0
 
     def _recognised(self, path: str, text: str, intake: Intake) -> Attributed:
         last_step = self._store.steps.last_id()
@@ -72,8 +90,9 @@ class Attribution:
             lines = split_lines(clean)
             key = self._store.edits.find_text(clean)
             marks = Past(self._store, END).recognise(lines, key, path, 0).marks
-            lenders = {mark.lender for mark in marks if mark and mark.lender}
-            file = self._files[path] = Attributed(text, lines, marks, lenders, last_step)
+            found = {loan for mark in marks if mark and mark.loans for loan in mark.loans}
+            loans = {loan: self._next_edit(loan) for loan in found}
+            file = self._files[path] = Attributed(text, lines, marks, loans, last_step)
         return file
 
     def _read(self, path: str) -> str | None:

@@ -43,7 +43,7 @@ class Intake:
         self._location = location
         self.settings = Settings(location)
         self.redactor = Redactor(self.settings.redact)
-        self._exclusions = Exclusions(location, self.settings.exclude)
+        self.exclusions = Exclusions(location, self.settings.exclude)
 
     def prepare(self, entry: Activity | Amendment) -> Record:
         """The record to store. The entry's time is now, unless it has one."""
@@ -89,7 +89,7 @@ class Intake:
     def storable_edits(self, edits: list[Edit]) -> list[Edit]:
         """Redacted edits, without those of files whose path alone is kept."""
         paths = {path for edit in edits for path in (edit.path, edit.old_path) if path}
-        excluded = self._exclusions.among(paths)
+        excluded = self.exclusions.among(paths)
         return [
             self._redacted(edit)
             for edit in edits

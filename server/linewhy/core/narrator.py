@@ -58,7 +58,8 @@ def line_story(store: Store, path: str, file: Attributed, line: int, history: bo
     owner = _event(store, mark.edit, mark.line, text if mark.fate == Fate.SAME else None)
     if owner is None:
         return LineStory(path=path, line=line, text=text, touch=touch)
-    stated_in = _statement(store, store.edits.get(mark.edit), owner)
+    edit = store.edits.get(mark.edit)
+    stated_in = _statement(store, edit, owner)
     speaker = stated_in or owner.activity
     change = store.steps.changes(mark.edit).lines.get(mark.line)
     return LineStory(
@@ -70,7 +71,7 @@ def line_story(store: Store, path: str, file: Attributed, line: int, history: bo
         reason=reason_of(speaker),
         reason_source=speaker.reason_source or "stated",
         stated_in=stated_in,
-        surroundings=surroundings_of(store, owner.activity),
+        surroundings=surroundings_of(store, owner.activity, edit, stated_in),
         touch=touch,
         earlier_changes=change.earlier if change else 0,
         history=list(_history(store, change.previous)) if history and change else [],

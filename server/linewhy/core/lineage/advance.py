@@ -7,6 +7,7 @@ from linewhy.core.lineage.align import align
 from linewhy.core.lineage.carry import after_fate, carried, pieces, source_mark
 from linewhy.core.lineage.lines import UNKNOWN, weight
 from linewhy.core.lineage.marks import Change, Changes, Fate, Mark, Marks
+from linewhy.core.lineage.moves import is_scrap
 from linewhy.core.lineage.pairing import NONE, Pairing
 
 # What a block must weigh to count as moved from another file, not written anew.
@@ -64,6 +65,8 @@ class Advance:
             # When all that was cut has been pasted, there is no doubt, however short it is.
             pasted = sum(weight(lines[j]) for piece in found for j in piece)
             whole = pasted >= max(12, sum(weight(donor.before[i]) for i in gone))
+            is_new = set(written).difference(*found).__contains__
+            heavy = [piece for piece in heavy if not is_scrap(lines, piece, is_new)]
             moved = {j for piece in (found if whole else heavy) for j in piece}
             for j in moved.intersection(written):
                 self._touch(j, Fate.MOVED, pairing, donor.marks)

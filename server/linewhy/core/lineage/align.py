@@ -31,6 +31,8 @@ def align(
 def _rematch_gaps(pairing: Pairing) -> None:
     """Lines that lost a chance partner to a better match may now find their own."""
     for olds, news in list(pairing.gaps()):
+        if pairing.released.isdisjoint(news):
+            continue
         olds = [i for i in olds if pairing.target[i] == NONE]
         keys = [pairing.old.keys[i] for i in olds], [pairing.new.keys[j] for j in news]
         for a, b, size in common_runs(*keys):

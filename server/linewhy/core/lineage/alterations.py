@@ -52,6 +52,9 @@ def _pair_most_similar(pairing: Pairing, old: dict[int, str], new: dict[int, str
 
 def is_related(old: str, new: str) -> bool:
     """Whether a reader would call the new line a changed form of the old."""
+    if old == new:
+        # Equal lines that are still unpaired here were found to be equal by chance.
+        return False
     if fuzz.ratio(old, new) >= 80:
         return True
     if (assigned := _ASSIGNED.match(old)) and new.startswith(assigned[0]):

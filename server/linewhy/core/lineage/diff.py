@@ -1,19 +1,23 @@
 """The lines that two texts share, in order."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from itertools import compress, pairwise
+from itertools import pairwise
 
 from rapidfuzz.distance import Indel
 
 from linewhy.core.lineage.lines import shared_ends
+from linewhy.core.lineage.shortest_edit import shared_runs
+from linewhy.core.lineage.sliding import Side, slide
 
 # Start in the old list, start in the new list, length.
 Run = tuple[int, int, int]
 
-# How far a block is slid in search of its best place.
-_LONGEST_SLIDE = 100
-_CLOSERS = ("}", ")", "]", "</", "end")
+# Past this many differing lines, a search in Python is too slow, and any longest match will do.
+_LONGEST_SEARCH = 400
+_NEARBY = 100
+_REWRITTEN = re.compile("[nc]{8,}")
 
 
 def common_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Run]:
@@ -30,28 +34,50 @@ def common_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Run]:
     return [run for run in runs if run[2]]
 
 
-class Side:
-    """One of two texts, and which of its lines the other lacks."""
-
-    def __init__(self, lines: Sequence[str]) -> None:
-        self.lines = lines
-        self.keys = list(map(str.strip, lines))
-        # One more at the end, so that a scan needs no bounds check.
-        self.changed = bytearray(b"\1" * len(lines) + b"\0")
-
-    def kept(self) -> list[int]:
-        flags = self.changed[:-1].translate(bytes.maketrans(b"\0\1", b"\1\0"))
-        return list(compress(range(len(self.lines)), flags))
-
-
 def match_in_order(old: Side, new: Side) -> tuple[list[int], list[int]]:
     """The positions of the shared lines in each text. Indentation does not count."""
-    runs = common_runs(old.keys, new.keys)
+    runs = _likeliest_runs(old.keys, new.keys)
     for i, j, size in _in_place(old.keys, new.keys, runs) or runs:
         old.changed[i : i + size] = new.changed[j : j + size] = bytes(size)
-    _slide(old, new)
-    _slide(new, old)
+    slide(old, new)
+    slide(new, old)
     return old.kept(), new.kept()
+
+
+def _likeliest_runs(old: list[str], new: list[str]) -> list[Run]:
+    start, end = shared_ends(old, new)
+    runs = [(0, 0, start)]
+    if start + end < min(len(old), len(new)):
+        olds = _worth_matching(old, range(start, len(old) - end), Counter(new))
+        news = _worth_matching(new, range(start, len(new) - end), Counter(old))
+        numbers = {key: n for n, key in enumerate(old)}
+        a, b = [numbers[old[i]] for i in olds], [numbers[new[j]] for j in news]
+        near = Indel.distance(a, b) <= _LONGEST_SEARCH
+        for i, j, size in shared_runs(a, b) if near else common_runs(a, b):
+            last = size - 1
+            if size and olds[i + last] - olds[i] == news[j + last] - news[j] == last:
+                runs.append((olds[i], news[j], size))
+            else:
+                runs += [(olds[i + n], news[j + n], 1) for n in range(size)]
+    return [*runs, (len(old) - end, len(new) - end, end)]
+
+
+def _worth_matching(keys: list[str], middle: range, other: Counter[str]) -> list[int]:
+    """A common line, such as `}`, in the midst of new ones is new too: it matches by chance."""
+    often = 1 << (len(keys).bit_length() + 1) // 2
+    counts = [other.get(keys[n], 0) for n in middle]
+    # Each line is new, common or kept.
+    kinds = "".join(["n" if not count else "k" if count < often else "c" for count in counts])
+    dropped = set()
+    for stretch in _REWRITTEN.finditer(kinds):
+        first, last = stretch.span()
+        for n in range(first, last):
+            near = kinds[max(first, n - _NEARBY) : n], kinds[n + 1 : min(last, n + 1 + _NEARBY)]
+            new = [side.count("n") for side in near]
+            common = 2 + sum(map(len, near)) - sum(new)
+            if kinds[n] == "c" and all(new) and 3 * common < sum(new):
+                dropped.add(n)
+    return [middle[n] for n, count in enumerate(counts) if count and n not in dropped]
 
 
 def _in_place(old: list[str], new: list[str], runs: list[Run]) -> list[Run] | None:
@@ -67,57 +93,3 @@ def _in_place(old: list[str], new: list[str], runs: list[Run]) -> list[Run] | No
         return None
     edges = [-1, *differing, len(new)]
     return [(a + 1, a + 1, b - a - 1) for a, b in pairwise(edges)]
-
-
-def _slide(side: Side, other: Side) -> None:
-    """Move each block of changed lines that could stand in several places to its best one."""
-    changed, keys = side.changed, side.keys
-    partners = [-1, *other.kept(), len(other.lines)]
-    kept = end = 0
-    while (start := changed.find(1, end)) >= 0:
-        kept += start - end
-        end = changed.find(0, start)
-        size = highest = 0
-        while size != end - start:
-            size = end - start
-            while start > 0 and keys[start - 1] == keys[end - 1]:
-                changed[start - 1], changed[end - 1] = 1, 0
-                start, end, kept = changed.rfind(0, 0, start) + 1, end - 1, kept - 1
-            highest = start
-            while end < len(keys) and keys[start] == keys[end]:
-                changed[start], changed[end] = 0, 1
-                start, end, kept = start + 1, changed.find(0, end), kept + 1
-        if highest < start:
-            rise = _best_rise(side, other, partners, range(start, end), kept, start - highest)
-            changed[start:end] = bytes(size)
-            start, end, kept = start - rise, end - rise, kept - rise
-            changed[start:end] = b"\1" * size
-
-
-def _best_rise(
-    side: Side, other: Side, partners: list[int], block: range, kept: int, room: int
-) -> int:
-    options = []
-    reindented = 0
-    for rise in range(min(room, _LONGEST_SLIDE) + 1):
-        start, end = block.start - rise, block.stop - rise
-        if rise:
-            partner = other.lines[partners[kept - rise + 1]]
-            reindented += (side.lines[end] != partner) - (side.lines[start] != partner)
-        # Facing a change in the other text, the block is a replacement: the likelier story.
-        alone = partners[kept - rise + 1] - partners[kept - rise] == 1
-        cuts = _cut_cost(side, start) + _cut_cost(side, end) if alone else 0
-        options.append((reindented, alone, cuts, rise))
-    return min(options)[-1]
-
-
-def _cut_cost(side: Side, at: int) -> int:
-    """People add and remove whole blocks: a cut is likely at low indentation, after a blank."""
-    following = next((n for n in range(at, min(at + 20, len(side.keys))) if side.keys[n]), None)
-    cost = 0
-    if following is not None:
-        line = side.lines[following].expandtabs(4)
-        cost += 2 * (len(line) - len(line.lstrip())) + 3 * line.lstrip().startswith(_CLOSERS)
-    if at > 0 and not side.keys[at - 1]:
-        return cost - 4
-    return cost - 3 * (following != at)

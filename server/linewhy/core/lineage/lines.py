@@ -12,6 +12,10 @@ TELLING = 4
 MOST_FINGERPRINTS = 5000
 
 _LAYOUT = b" \t\f\v'\"(),;\\"
+_IMPORT = re.compile(
+    r"\s*(import[ {]|from \S+ import |(pub )?use \w|using \w|# *include|require\b)"
+)
+_COMMENT_STARTS = ("#", "//", "/*", "*", "--")
 _NOT_WORD = re.compile(r"[\W_]+")
 
 
@@ -34,6 +38,16 @@ def skeleton(line: str) -> bytes:
 def weight(line: str) -> int:
     """How much a line says: the bytes of its letters and digits."""
     return len(_NOT_WORD.sub("", line).encode())
+
+
+def is_import(line: str) -> bool:
+    return _IMPORT.match(line) is not None
+
+
+def preamble_length(lines: Sequence[str]) -> int:
+    """How many lines of comment a file opens with."""
+    code = (n for n, line in enumerate(lines) if not line.lstrip().startswith(_COMMENT_STARTS))
+    return next(code, len(lines))
 
 
 def fingerprint(line: str) -> int:

@@ -20,6 +20,10 @@ class Fate(IntEnum):
     REPLACED = 4
 
 
+# The file that a line was recognised from, and the edit that first found it in its new place.
+Loan = tuple[str, int]
+
+
 class Mark(NamedTuple):
     """A line's owner. Edits are given by number, 0 for none, and lines count from 0."""
 
@@ -30,10 +34,9 @@ class Mark(NamedTuple):
     # The last edit that only reformatted or moved it, and where that left it.
     toucher: int = 0
     touched_line: int = 0
-    # The file that it was recognised from, and the edit that first found it here. Whether that was
-    # a move or a copy shows only later, by whether the line has left that file.
-    lender: str | None = None
-    borrowed_at: int = 0
+    # The files that it came by way of. Whether each step was a move or a copy shows only later, by
+    # whether the line has left that file.
+    loans: tuple[Loan, ...] = ()
 
 
 Marks = list[Mark | None]

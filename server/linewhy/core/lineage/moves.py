@@ -1,17 +1,37 @@
 """Pairing blocks that left one place and appeared in another."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 
-from linewhy.core.lineage.lines import TELLING, weight
+from linewhy.core.lineage.lines import TELLING, is_import, weight
 from linewhy.core.lineage.marks import Fate
 from linewhy.core.lineage.pairing import NONE, Pairing
 
 # A block this heavy is not written twice by chance.
 MOVED_WEIGHT = 20
+_EMBEDDED_WEIGHT = 80
+_LONGEST_LIST = 60
 _CANDIDATES = 8
 
 
 def find_moves(pairing: Pairing) -> None:
+    blocks = list(_likely_moves(pairing))
+    for news in [news for news in blocks if is_scrap(pairing.new.keys, news, pairing.is_unpaired)]:
+        pairing.release(range(0), news)
+        pairing.released.difference_update(news)
+
+
+def is_scrap(lines: Sequence[str], block: Sequence[int], is_new: Callable[[int], bool]) -> bool:
+    """A line or two in the thick of new code is part of that code, wherever else it once stood."""
+    if sum(weight(lines[j]) for j in block) >= _EMBEDDED_WEIGHT or is_import(lines[block[0]]):
+        return False
+    filled = [j for j in block if lines[j].strip()] or block
+    beside = filled[0] - 1, filled[-1] + 1
+    return any(0 <= j < len(lines) and is_new(j) and weight(lines[j]) > 0 for j in beside)
+
+
+def _likely_moves(pairing: Pairing) -> Iterator[range]:
+    """Pair each block, and yield its new lines."""
     old, new = pairing.old.keys, pairing.new.keys
     places = defaultdict(list)
     for i in pairing.unpaired_old():
@@ -32,11 +52,14 @@ def find_moves(pairing: Pairing) -> None:
             pairing.release(olds, news)
             for i, n in zip(olds, news, strict=True):
                 pairing.pair(i, n, Fate.MOVED)
-    for j in seeds:
-        i = places[new[j]][0]
-        only_one = counts[new[j]] == 2 and pairing.source[j] == pairing.target[i] == NONE
-        if only_one and _among_the_same_lines(pairing, i, j):
-            pairing.pair(i, j, Fate.MOVED)
+            yield news
+    lone = {j: places[new[j]][0] for j in seeds if counts[new[j]] == 2 and pairing.is_unpaired(j)}
+    lone = {j: i for j, i in lone.items() if pairing.target[i] == NONE}
+    for j in [
+        j for j, i in lone.items() if is_import(new[j]) or _is_reordered(pairing, lone, i, j)
+    ]:
+        pairing.pair(lone[j], j, Fate.MOVED)
+        yield range(j, j + 1)
 
 
 def _block(pairing: Pairing, i: int, j: int) -> tuple[range, range]:
@@ -68,13 +91,11 @@ def _is_stray(pairing: Pairing, j: int) -> bool:
     return pairing.is_one_to_one(j)
 
 
-def _among_the_same_lines(pairing: Pairing, i: int, j: int) -> bool:
-    """A short line counts as moved where a list, such as the imports, was put in another order."""
-    around = range(max(0, j - 3), min(j + 4, len(pairing.source)))
-    return (
-        any(
-            pairing.source[n] != NONE and pairing.new.keys[n] and abs(pairing.source[n] - i) <= 20
-            for n in around
-        )
-        or len(pairing.source) <= 3
+def _is_reordered(pairing: Pairing, lone: dict[int, int], i: int, j: int) -> bool:
+    """A short line counts as moved where a list was reordered, and not otherwise changed."""
+    stayed = (pairing.target[n] for n in range(i, -1, -1) if pairing.target[n] != NONE)
+    origin = next((n + 1 for n in stayed if pairing.fates.get(n) != Fate.MOVED), 0)
+    crossed = range(min(origin, j), max(origin, j))
+    return len(crossed) <= _LONGEST_LIST and not any(
+        pairing.is_unpaired(n) and n not in lone and pairing.new.keys[n] for n in crossed
     )

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from linewhy.core.lineage.diff import Side
 from linewhy.core.lineage.marks import Fate
+from linewhy.core.lineage.sliding import Side
 
 NONE = -1
 
@@ -17,6 +17,8 @@ class Pairing:
         self.fates: dict[int, Fate] = {}
         # For a new line that was joined from several: those, the largest contribution first.
         self.joined: dict[int, list[int]] = {}
+        # New lines that were paired, until a better account took their partner.
+        self.released: set[int] = set()
 
     def pair_in_order(self, olds: Sequence[int], news: Sequence[int]) -> None:
         source, target, old, new = self.source, self.target, self.old.lines, self.new.lines
@@ -35,6 +37,10 @@ class Pairing:
             if j != NONE and (i := self.source[j]) != NONE:
                 self.source[j] = self.target[i] = NONE
                 self.fates.pop(j, None)
+                self.released.add(j)
+
+    def is_unpaired(self, j: int) -> bool:
+        return self.source[j] == NONE
 
     def is_one_to_one(self, j: int) -> bool:
         """Whether the line is unpaired, or paired in order with an equal line."""

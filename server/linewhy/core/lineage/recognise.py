@@ -9,8 +9,16 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Protocol
 
 from linewhy.core.lineage.carry import after_fate, align_with, carried, follows, pieces, survives
-from linewhy.core.lineage.lines import MOST_FINGERPRINTS, UNKNOWN, fingerprint, weight
+from linewhy.core.lineage.lines import (
+    MOST_FINGERPRINTS,
+    UNKNOWN,
+    fingerprint,
+    is_import,
+    preamble_length,
+    weight,
+)
 from linewhy.core.lineage.marks import Fate, Marks, Version
+from linewhy.core.lineage.moves import is_scrap
 from linewhy.core.lineage.pairing import NONE, Pairing
 
 # These bound the search, however long the history.
@@ -133,12 +141,27 @@ class _Text:
             taken = [j for j in self.open if pairing.source[j] != NONE]
             self.closest = self.closest or lender
         else:
-            taken = [j for piece in found if self._weight(piece) >= _BORROWED_WEIGHT for j in piece]
+            taken = self._blocks(found)
         marks = carried(pairing, lender.marks)
         for j in self._not_in_use(taken, marks):
             mark = after_fate(marks[j], Fate.MOVED)
-            self.marks[j] = mark and mark._replace(lender=lender.path, borrowed_at=at_edit)
+            self.marks[j] = mark and mark._replace(loans=(*mark.loans, (lender.path, at_edit)))
             self.open.discard(j)
+
+    def _blocks(self, found: list[list[int]]) -> list[int]:
+        """The lines of those pieces that are too much to have been typed again by chance."""
+        is_new = self.open.difference(*found).__contains__
+        blocks = [
+            piece
+            for piece in found
+            if self._weight(piece) >= _BORROWED_WEIGHT and not is_scrap(self.lines, piece, is_new)
+        ]
+        # Files share their licence and imports without anything having moved.
+        start = preamble_length(self.lines)
+        body = [j for piece in blocks for j in piece if j >= start and not is_import(self.lines[j])]
+        return (
+            [j for piece in blocks for j in piece] if self._weight(body) >= _BORROWED_WEIGHT else []
+        )
 
     def _merge(self, version: Version, pairing: Pairing) -> None:
         marks = carried(pairing, version.marks)

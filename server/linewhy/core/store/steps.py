@@ -67,7 +67,7 @@ class Steps:
             )
             self._changes[key] = Changes(
                 {
-                    line: Change(kind, old, new, mark and Mark(*mark), earlier)
+                    line: Change(kind, old, new, mark and _revive_mark(mark), earlier)
                     for line, (kind, old, new, mark, earlier) in lines
                 },
                 [(line, text) for line, text in deleted],
@@ -81,4 +81,9 @@ class Steps:
 
 
 def _revive_marks(rows: list[Any]) -> Marks:
-    return [row and Mark._make(row) for row in rows]
+    return [row and _revive_mark(row) for row in rows]
+
+
+def _revive_mark(row: list[Any]) -> Mark:
+    row[-1] = tuple(map(tuple, row[-1])) if row[-1] else ()
+    return Mark._make(row)
