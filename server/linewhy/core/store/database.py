@@ -6,7 +6,8 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from linewhy.core.errors import StoreError
 from linewhy.core.location import Location
@@ -24,6 +25,21 @@ _CAUSES = {
     "SQLITE_CORRUPT": _DAMAGED,
     "SQLITE_NOTADB": _DAMAGED,
 }
+# These have no code of their own. Nothing that linewhy does to a sound store can cause them.
+_SIGNS_OF_DAMAGE = (
+    *("Could not decode", "unsupported file format", "malformed JSON", "no such table"),
+    *("table meta already exists", "vtable constructor failed"),
+)
+
+
+class _File(NamedTuple):
+    """When any of it differs, the connection is opened again."""
+
+    device: int
+    inode: int
+    is_writable: bool
+    # When a read-only file with no WAL was last changed.
+    frozen_at: int | None
 
 
 class DamagedError(StoreError):
@@ -42,7 +58,7 @@ class Database:
         self.on_reset: list[Callable[[], None]] = []
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
-        self._file: tuple[int, int] | None = None
+        self._file: _File | None = None
         self._local_changes = 0
 
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> sqlite3.Cursor:
@@ -152,8 +168,7 @@ class Database:
             yield
         except sqlite3.Error as error:
             name = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
-            # Nothing that linewhy writes is anything but UTF-8.
-            if str(error).startswith(("Could not decode", "unsupported file format")):
+            if str(error).startswith(_SIGNS_OF_DAMAGE):
                 name = "SQLITE_CORRUPT"
             cause = _CAUSES.get(name, f"failed: {error}")
             kind = DamagedError if cause == _DAMAGED else StoreError
@@ -173,8 +188,11 @@ class Database:
         if self._connection is None or file != self._file:
             self.close()
             target = self.location.database if file else ":memory:"
+            if file and file.frozen_at is not None:
+                # SQLite would otherwise make a WAL to read it, and leave that read-only too.
+                target = Path(target).as_uri() + "?mode=ro&immutable=1"
             connection = sqlite3.connect(
-                target, 0.25, isolation_level=None, check_same_thread=False
+                target, 0.25, isolation_level=None, check_same_thread=False, uri=True
             )
             try:
                 self._prepare(connection, wait)
@@ -184,14 +202,18 @@ class Database:
             self._connection, self._file = connection, file
         return self._connection
 
-    def _file_identity(self) -> tuple[int, int] | None:
+    def _file_identity(self) -> _File | None:
         try:
             status = os.stat(self.location.database)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
             raise StoreError(f"cannot open {self.location.database}: {error.strerror}") from error
-        return status.st_dev, status.st_ino
+        path = self.location.database
+        writable = os.access(path, os.W_OK) and os.access(self.location.store_dir, os.W_OK)
+        is_frozen = not writable and not os.path.exists(path + "-wal")
+        frozen_at = status.st_mtime_ns if is_frozen else None
+        return _File(status.st_dev, status.st_ino, writable, frozen_at)
 
     def _create_file(self) -> None:
         try:

@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 from linewhy.core.errors import StoreError
 from linewhy.core.location import Location
@@ -56,6 +56,8 @@ def any_erased(store: Store, ids: Collection[str]) -> bool:
 def sync_lock(location: Location) -> Iterator[None]:
     """An empty SQLite file is a lock that works everywhere, and that a killed process releases."""
     path = os.path.join(location.store_dir, "sync.lock")
+    with suppress(FileExistsError):
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
     try:
         connection = sqlite3.connect(path, _SYNC_WAIT_SECONDS, isolation_level=None)
     except sqlite3.Error as error:
