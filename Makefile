@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 VENV := .venv/$(BIN)
 
-.PHONY: demo test test-editor vsix bench lock
+.PHONY: demo test test-editor client-packages vsix bench lock
 
 .venv/ready: pyproject.toml requirements-dev.lock
 	$(PYTHON) -m venv .venv
@@ -27,3 +27,25 @@ demo: .venv/ready
 lock:
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--all-extras --group dev pyproject.toml -o requirements-dev.lock
+
+CLIENT := vscode-client
+# Real editors for the tests. Set EDITORS to a folder that has them, to do without micromamba.
+EDITORS ?= $(CURDIR)/.tools/editors
+
+$(CLIENT)/node_modules/.package-lock.json: $(CLIENT)/package-lock.json
+	cd $(CLIENT) && npm ci --no-audit --no-fund
+	touch $@
+
+client-packages: $(CLIENT)/node_modules/.package-lock.json
+
+vsix: client-packages
+	cd $(CLIENT) && npm run --silent package
+
+$(EDITORS)/bin/nvim:
+	micromamba create --yes --quiet --prefix "$(EDITORS)" --channel conda-forge \
+		code-server=4.114.0 nvim=0.12.2
+
+# Needs Chromium. With PICTURES=1 it also renews docs/images.
+test-editor: .venv/ready vsix $(EDITORS)/bin/nvim
+	cd $(CLIENT) && npm run --silent check
+	cd $(CLIENT) && EDITORS="$(EDITORS)" npm run --silent e2e

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from linewhy.formats.markdown import escape
 from linewhy.formats.story_text import one_line
-from linewhy.lsp.markdown import code_block, escape
+from linewhy.lsp.markdown import code_block
 
 PIECES = [
     *"\\`*_[]()<>&~|$@!#-+=:. 1aé\n",

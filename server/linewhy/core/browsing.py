@@ -69,15 +69,20 @@ def places_now(
 
 def _candidates(project: Project, edit: StoredEdit) -> Iterator[str]:
     store = project.store
-    names = [edit.path, *later_names(store, edit.path, edit.place)]
-    yield from names
     before, after = sides(store, edit)
     probes = sorted(set(after) - set(before), key=lambda line: (-weight(line), line))[:_MOST_PROBES]
-    for line in probes:
-        for seq, added in store.edits.changing_elsewhere(fingerprint(line), edit.path, END):
-            if added:
-                yield store.edits.get(seq).path
-    if probes and not (project.root / names[-1]).exists():
+    arrivals = {
+        seq
+        for line in probes
+        for seq, added in store.edits.changing_elsewhere(fingerprint(line), edit.path, END)
+        if added
+    }
+    is_lost = False
+    for home in (edit, *map(store.edits.get, sorted(arrivals))):
+        names = [home.path, *later_names(store, home.path, home.place)]
+        is_lost |= not (project.root / names[-1]).exists()
+        yield from names
+    if is_lost:
         yield from _files_holding(project, probes)
 
 

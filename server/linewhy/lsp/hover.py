@@ -1,5 +1,6 @@
 """The hover, and the short note at the end of the current line."""
 
+import re
 from dataclasses import replace
 from itertools import groupby
 from textwrap import dedent
@@ -8,15 +9,17 @@ from lsprotocol import types
 
 from linewhy.core.settling import backlog
 from linewhy.core.story import LineStory, reason_of
+from linewhy.formats.markdown import escape
 from linewhy.formats.story_text import Row, line_rows, one_line, plain
 from linewhy.lsp import protocol
 from linewhy.lsp.editor import Subject
-from linewhy.lsp.markdown import code_block, command_link, escape
+from linewhy.lsp.markdown import code_block, command_link
 from linewhy.lsp.protocol import Target
 
 _CATCHING_UP = "linewhy is taking in new records. Try again in a moment."
 _DIFF = ("removed", "added")
-_LONGEST_NOTE = 100
+_LONGEST_NOTE = 80
+_LONG_WORD = re.compile(r"[!-~]{60}(?=[!-~]{20})")
 
 
 def hover(subject: Subject, markdown: bool, links: bool) -> types.Hover | None:
@@ -32,7 +35,9 @@ def hover(subject: Subject, markdown: bool, links: bool) -> types.Hover | None:
     rows = list(line_rows(story))
     if not markdown:
         return _as_hover("\n".join(map(plain, rows)), markdown)
-    parts = _paragraphs(rows) + ([_links(subject.target, story)] if links else [])
+    if not links:
+        return _as_hover("\n\n".join(_paragraphs(rows)), markdown)
+    parts = [*_paragraphs([_breakable(row) for row in rows]), _links(subject.target, story)]
     return _as_hover("\n\n".join(parts), markdown)
 
 
@@ -62,6 +67,11 @@ def _story(subject: Subject) -> LineStory:
 def _as_hover(text: str, markdown: bool) -> types.Hover:
     kind = types.MarkupKind.Markdown if markdown else types.MarkupKind.PlainText
     return types.Hover(types.MarkupContent(kind, text))
+
+
+def _breakable(row: Row) -> Row:
+    """VS Code wraps at spaces only, so one long word would stretch the hover."""
+    return row if row.role in _DIFF else Row(row.role, _LONG_WORD.sub("\\g<0>\u200b", row.text))
 
 
 def _paragraphs(rows: list[Row]) -> list[str]:

@@ -1,0 +1,119 @@
+// The side view, the search list and the status item.
+
+import assert from "node:assert/strict";
+import * as path from "node:path";
+import { after, before, beforeEach, test } from "node:test";
+import { writeFile } from "./scratch";
+import { VsCode } from "./vscode";
+import { becomes, eventually, texts } from "./window";
+
+const PAY = "def pay(order):\n    return gateway.charge(order)\n";
+const REFUND = "def refund(order):\n    return gateway.refund(order.payment_id)\n";
+
+const code = new VsCode();
+before(() => code.start());
+beforeEach(() => code.configure());
+after(() => code.stop());
+
+test("tasks open by keyboard, lead to their lines, and are live, filtered and searched", async () => {
+  const project = code.scratch.project("tasks");
+  project.write("pay.py", PAY);
+  const task = project.agent("Let shoppers cancel", {}, { type: "decision_made" });
+  project.agent("refund window", {}, { type: "research" });
+  const step = project.agent("Extend the client", {}, { parentId: task });
+  project.agent("Add refunds", { "pay.py": PAY + REFUND }, { parentId: step });
+  project.agent("Write docs", { "a.md": "Refunds\n", "b.md": "Returns\n" });
+
+  await code.window(project.root, "pay.py", async (window) => {
+    await becomes(window.status, /2 agent lines/);
+    await window.goTo(1);
+    await window.page.keyboard.type("# typed\n");
+    await window.page.locator('[id="linewhy.linewhy.status"]').click();
+    await becomes(window.rows, ["Write docs", "Let shoppers cancel", "refund window"]);
+    await window.press("End", "ArrowRight");
+    await window.row("Extend the client").waitFor();
+    await window.press("ArrowDown", "ArrowRight");
+    await window.row("Add refunds").waitFor();
+    await window.press("ArrowDown", "Enter");
+    await becomes(window.cursorLine, 4);
+
+    project.agent("Test refunds", { "test_pay.py": "assert refund(order)\n" }, { parentId: step });
+    await becomes(window.rows, /Extend the client,Test refunds,Add refunds/);
+    await window.row("Write docs").click();
+    await window.row("b.md").click();
+    await becomes(window.tab, "b.md");
+
+    await window.command("linewhy: List Only the Current File's Activity");
+    await becomes(window.rows, ["Write docs", "refund window"]);
+    await window.page.locator(".tab").getByText("pay.py").click();
+    await becomes(window.rows, ["Add refunds", "refund window"]);
+    await window.row("Add refunds").hover();
+    await window.row("Add refunds").getByLabel("Show the Edit's Diff").click();
+    await becomes(window.tab, /pay.py \(agent's edit\)/);
+    await window.command("linewhy: List All Activity");
+    await becomes(window.rows, /^Write docs.*Let shoppers cancel/);
+
+    await window.row("refund window").click();
+    await becomes(window.text, /^# refund window/);
+    await window.command("linewhy: Search Activity");
+    await becomes(async () => (await window.picks()).length, 6);
+    await window.page.keyboard.type("because: ext");
+    await becomes(window.picks, ["Extend the client"]);
+    await window.press("Enter");
+    await becomes(window.text, /^# Extend the client.*Part of.*Let shoppers cancel/s);
+    await window.screenshot("activity");
+  });
+});
+
+test("a long list comes in pages", async () => {
+  const project = code.scratch.project("paged");
+  project.record(Array.from({ length: 60 }, (_, number) => ({ summary: `Step ${number}` })));
+  await code.window(project.root, null, async (window) => {
+    await window.command("linewhy: Focus on Tasks View");
+    await window.row("Step 59").waitFor();
+    await window.press("End");
+    await becomes(window.rows, /Step 10,Show more$/);
+    await window.press("Enter");
+    await eventually(async () => {
+      await window.press("End");
+      assert.match(String(await window.rows()), /Step 1,Step 0$/);
+    });
+  });
+});
+
+test("each folder of a workspace has its own rows and reasons", async () => {
+  const folders = ["shop", "blog"].map((name) => {
+    const project = code.scratch.project(name);
+    project.agent(`In the ${name}`, { "a.py": "TIMEOUT_SECONDS = 30\n" });
+    return { path: project.root };
+  });
+  const workspace = path.join(code.scratch.home, "both.code-workspace");
+  writeFile(workspace, JSON.stringify({ folders }));
+  await code.window(workspace, "../blog/a.py", async (window) => {
+    await becomes(window.note, "because: In the blog");
+    await window.command("linewhy: Focus on Tasks View");
+    await becomes(window.rows, ["shop", "In the shop", "blog", "In the blog"]);
+    await window.row("In the shop").click();
+    await becomes(window.note, "because: In the shop");
+  });
+});
+
+test("an empty project says what to do, is set up from there, and fills up live", async () => {
+  const project = code.scratch.project("new");
+  project.write("pay.py", PAY);
+  const files = () => project.run("find", [".", "-iname", "*linewhy*"]);
+  await code.window(project.root, "pay.py", async (window) => {
+    await becomes(window.status, /nothing recorded/);
+    await window.command("linewhy: Focus on Tasks View");
+    await becomes(() => texts(window.sideBar), /Nothing is recorded in this project yet/);
+    await window.screenshot("empty");
+    assert.equal(files(), "");
+
+    await window.sideBar.getByRole("button", { name: "Set Up This Project" }).click();
+    await eventually(() => assert.notEqual(files(), ""));
+    await window.screenshot("set-up");
+    project.agent("Add refunds", { "pay.py": PAY + REFUND });
+    await becomes(window.rows, ["Add refunds"]);
+    await becomes(window.marks, ["3 solid", "4 solid"]);
+  });
+});

@@ -1,0 +1,121 @@
+// Real VS Code: code-server on loopback with the packaged extension, shown in Chromium.
+
+import { ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import * as path from "node:path";
+import { createInterface } from "node:readline";
+import { Browser, chromium } from "playwright-core";
+import which from "which";
+import { EDITORS, LINEWHY, REPOSITORY, Scratch, writeFile } from "./scratch";
+import { PATIENCE_MS, Window } from "./window";
+
+const QUIET_SETTINGS = {
+  "telemetry.telemetryLevel": "off",
+  "extensions.autoCheckUpdates": false,
+  "extensions.ignoreRecommendations": true,
+  "typescript.disableAutomaticTypeAcquisition": true,
+  "npm.fetchOnlinePackageInfo": false,
+  "json.schemaDownload.enable": false,
+  "chat.disableAIFeatures": true,
+  "git.enabled": false,
+  "workbench.startupEditor": "none",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.reduceMotion": "on",
+  "window.commandCenter": false,
+  "breadcrumbs.enabled": false,
+  "files.autoSave": "off",
+  "files.hotExit": "off",
+  "editor.minimap.enabled": false,
+  "editor.quickSuggestions": { other: "off", comments: "off", strings: "off" },
+  "editor.fontFamily": "DejaVu Sans Mono",
+  "editor.cursorBlinking": "solid",
+  "security.workspace.trust.startupPrompt": "never",
+};
+
+export class VsCode {
+  readonly scratch = new Scratch();
+  private readonly data = path.join(this.scratch.home, "code-server");
+  private server: ChildProcess | undefined;
+  private browser: Browser | undefined;
+  private address = "";
+
+  async start({ askForTrust = false, onPath = [] as string[] } = {}): Promise<void> {
+    const node = path.join(EDITORS, "bin/node");
+    // conda's wrapper would run whichever node is on PATH.
+    const entry = path.join(EDITORS, "share/code-server/out/node/entry.js");
+    const common = [entry, "--user-data-dir", this.data];
+    const PATH = [...onPath, this.scratch.env.PATH].join(path.delimiter);
+    const env = { ...this.scratch.env, PATH, EXTENSIONS_GALLERY: "{}" };
+    const vsix = path.join(REPOSITORY, "vscode-client/linewhy.vsix");
+    execFileSync(node, [...common, "--install-extension", vsix], { env });
+
+    const flags = [
+      "telemetry",
+      "update-check",
+      "proxy",
+      ...(askForTrust ? [] : ["workspace-trust"]),
+    ];
+    const serve = ["--bind-addr", "127.0.0.1:0", "--auth", "none"];
+    const server = spawn(node, [...common, ...serve, ...flags.map((flag) => `--disable-${flag}`)], {
+      env,
+      // A group of its own, so that its extension hosts and their servers end with it.
+      detached: true,
+      stdio: ["ignore", "pipe", "ignore"],
+    });
+    this.server = server;
+    for await (const line of createInterface(server.stdout)) {
+      this.address = /listening on http:\/\/(127[\d.:]+)/.exec(line)?.[1] ?? "";
+      if (this.address) break;
+    }
+    if (!this.address) throw new Error("code-server ended before it listened");
+    server.stdout.resume();
+    this.browser = await chromium.launch({
+      executablePath: process.env.CHROMIUM ?? (await which("chromium")),
+      args: ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+    });
+  }
+
+  /** Replaces the user's settings, for the windows that open from now on. */
+  configure(settings: object = {}, program: string = LINEWHY): void {
+    const user = { ...QUIET_SETTINGS, "workbench.colorTheme": "Dark Modern", ...settings };
+    writeFile(path.join(this.data, "User/settings.json"), JSON.stringify(user));
+    const machine = { "linewhy.path": program };
+    writeFile(path.join(this.data, "Machine/settings.json"), JSON.stringify(machine));
+  }
+
+  /** Runs `use` in a new window on a folder or a .code-workspace file. */
+  async window(opened: string, file: string | null, use: (window: Window) => Promise<void>) {
+    if (!this.browser) throw new Error("start VS Code first");
+    const page = await this.browser.newPage({ viewport: { width: 1200, height: 720 } });
+    page.setDefaultTimeout(PATIENCE_MS);
+    const window = new Window(page);
+    const query = new URLSearchParams({
+      [opened.endsWith(".code-workspace") ? "workspace" : "folder"]: opened,
+    });
+    if (file !== null) {
+      const uri = `vscode-remote://${this.address}${encodeURI(path.resolve(opened, file))}`;
+      query.set("payload", JSON.stringify([["openFile", uri]]));
+    }
+    try {
+      await page.goto(`http://${this.address}/?${query.toString().replaceAll("+", "%20")}`);
+      await use(window);
+    } catch (error) {
+      await window.screenshot(`failed-${path.basename(opened)}`);
+      throw error;
+    } finally {
+      // Leaving the page ends its extension host, which closing alone would leave running.
+      page.on("dialog", (dialog) => void dialog.accept());
+      await page.goto("about:blank").catch(() => undefined);
+      await page.context().close();
+    }
+  }
+
+  async stop(): Promise<void> {
+    await this.browser?.close();
+    if (this.server?.pid && this.server.exitCode === null) {
+      process.kill(-this.server.pid, "SIGKILL");
+      await once(this.server, "exit");
+    }
+    this.scratch.remove();
+  }
+}

@@ -1,0 +1,36 @@
+// The extension starts `linewhy lsp` and draws its answers. It decides nothing about lines.
+
+import * as vscode from "vscode";
+import { registerCommands } from "./commands";
+import { registerHover } from "./hover";
+import { registerMarks } from "./marks";
+import { Server } from "./server";
+import { Status } from "./status";
+import { registerTrees } from "./tree";
+
+let running: Server | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const server = (running = new Server());
+  const status = new Status(server);
+  context.subscriptions.push(
+    status,
+    registerHover(server),
+    registerMarks(server, status),
+    registerTrees(server),
+    registerCommands(server),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),
+    vscode.workspace.onDidChangeWorkspaceFolders(async () => {
+      // The new folder's virtual environment may hold the program.
+      if (server.state === "missing") await server.restart();
+    }),
+    vscode.workspace.onDidChangeConfiguration(async (change) => {
+      if (change.affectsConfiguration("linewhy.path")) await server.restart();
+    }),
+  );
+  void server.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop();
+}
