@@ -37,9 +37,6 @@ def main() -> int:
 def _answer(agent: str, resume: bool) -> str:
     import json
 
-    from linewhy.core.failures import log_failure
-    from linewhy_integrations.agents.hook_places import project_of
-
     payload: dict[str, Any] = {}
     answer: object = {}
     try:
@@ -51,13 +48,25 @@ def _answer(agent: str, resume: bool) -> str:
         _handler(agent).on_hook(payload)
         if resume and agent == "claude" and payload.get("hook_event_name") == "SessionStart":
             from linewhy_integrations.agents.claude import opening_context
+            from linewhy_integrations.agents.hook_places import project_of
 
             answer = opening_context(project_of(payload))
     except Exception as error:
+        _log(payload, agent or "hook", error)
+    return json.dumps(answer) + "\n"
+
+
+def _log(payload: dict[str, Any], route: str, cause: Exception) -> None:
+    import contextlib
+
+    from linewhy.core.failures import log_failure
+    from linewhy_integrations.agents.hook_places import project_of
+
+    # Outside a project there is nowhere to tell.
+    with contextlib.suppress(Exception):
         location = project_of(payload, for_failure=True)
         if location.git_dir or os.path.isdir(location.store_dir):
-            log_failure(location, agent or "hook", error)
-    return json.dumps(answer) + "\n"
+            log_failure(location, route, cause)
 
 
 def _parse(data: bytes) -> dict[str, Any]:

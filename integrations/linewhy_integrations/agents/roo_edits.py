@@ -131,12 +131,13 @@ def edit_of(
     if not (patch := _tidy(patch)):
         return None
     before = "" if outcome.operation == "created" else (shown or {}).get("originalContent")
-    for after in (written, on_disk if just_saved and not outcome.user_edits else None):
-        if not isinstance(before, str) and isinstance(after, str):
-            before = applied(after, inverse(patch))
-    if outcome.user_edits:
-        if not (theirs := _tidy(outcome.user_edits)):
-            return None
+    theirs, saved = _tidy(outcome.user_edits), on_disk if just_saved else None
+    if outcome.user_edits and not theirs:
+        return None
+    for proposal in (written, applied(saved, inverse(theirs)) if saved and theirs else saved):
+        if not isinstance(before, str) and isinstance(proposal, str):
+            before = applied(proposal, inverse(patch))
+    if theirs:
         altered = added_lines(inverse(theirs))
         if not (patch := keeping_added(patch, lambda number, _: number not in altered)):
             return None

@@ -3,23 +3,19 @@
 import json
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from linewhy.core import spool
-from linewhy.core.activity import Amendment
 from linewhy.core.errors import InputError, StoreError
 from linewhy.core.failures import log_failure
 from linewhy.core.importing import Imported, store_entries
 from linewhy.core.project import Project
-from linewhy.core.shell_commands import only_reads
-from linewhy.core.worktree import Snapshot, Worktree
 from linewhy.core.worktree_git import stamp
 from linewhy_integrations.agents import roo_storage
 from linewhy_integrations.agents.history import Workspace
-from linewhy_integrations.agents.hook_turn import changed_at
+from linewhy_integrations.agents.roo_commands import CommandChanges
 from linewhy_integrations.agents.roo_tasks import Task
-from linewhy_integrations.agents.scribe import derived_id
 
 _SECOND = 1_000_000_000
 # Looking for new storage folders, and at tasks that have lain still, is done this often.
@@ -46,7 +42,7 @@ class Watch:
         self._foreign: set[Path] = set()
         # Each task's stamp when it was last read to the end, also by an earlier server.
         self._done: dict[str, list[int]] = {}
-        self._commands = _CommandChanges(project)
+        self._commands = CommandChanges(project)
 
     def poll(self) -> None:
         now, is_first = time.time_ns(), self._since is None
@@ -120,50 +116,3 @@ class Watch:
                 self._done = dict(json.load(file))
         except (OSError, ValueError, TypeError):
             self._done = {}
-
-
-class _CommandChanges:
-    """A task holds no diff for a command, so the files are compared from step to step."""
-
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self._worktree: Worktree | None = None
-        self._before: dict[Path, Snapshot] = {}
-
-    def of(self, folder: Path, task: Task) -> Iterator[Amendment]:
-        before = self._before.pop(folder, None)
-        if before is None or self._worktree is None:
-            # Made anew, for the project's settings as they now are.
-            self._worktree = Worktree(self._project.location)
-        if before is None and not task.is_working:
-            return
-        after = self._worktree.snapshot()
-        kept = after
-        for identity, (called, answered, command) in task.commands.items():
-            began = 1000 * called
-            if before is None or began < before.nanoseconds - _STILL_AFTER or only_reads(command):
-                continue
-            if answered is not None and 1000 * answered < before.nanoseconds - _SETTLING:
-                continue
-            changes = self._worktree.changes(before, after)
-            ended = after.nanoseconds if answered is None else 1000 * answered
-            files = [
-                name
-                for name in changes.files
-                if began <= changed_at(self._project.location, name, began) <= ended + _SECOND // 10
-            ]
-            if files and answered is None:
-                # It is running and has begun to write, so this is no state from before it.
-                kept = before
-            elif files and answered is not None:
-                yield Amendment(
-                    id=derived_id(identity, "changes"),
-                    target=identity,
-                    time=answered,
-                    fields={"files": files},
-                    edits=[edit for edit in changes.edits if edit.path in files],
-                )
-        if task.is_working:
-            self._before[folder] = kept
-            for stale in list(self._before)[:-8]:
-                del self._before[stale]

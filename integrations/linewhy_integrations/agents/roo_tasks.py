@@ -65,6 +65,8 @@ class Task:
             stamp = message.get("ts")
             self._time = max(self._time + 1, 1000 * stamp if type(stamp) is int else 0)
             if message.get("role") == "assistant":
+                for _, abandoned in pending.values():
+                    self.commands.pop(abandoned.id, None)
                 pending, self._called_at = dict(self._calls(message, seen)), self._time
                 for use, call in pending.values():
                     yield from self._called(use, call)

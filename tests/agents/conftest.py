@@ -1,0 +1,38 @@
+import pytest
+
+from tests.agents.players import Claude, Cursor, Roo
+
+PAY = 'TIMEOUT = 5\nCURRENCY = "JPY"\nRETRIES = 1\n'
+
+
+@pytest.fixture
+def shop(workspace):
+    workspace.write("pay.py", PAY)
+    workspace.write(".gitignore", "local/\n")
+    workspace.commit()
+    return workspace
+
+
+@pytest.fixture
+def claude(shop, home):
+    return Claude(shop, home / "transcripts")
+
+
+@pytest.fixture
+def cursor(shop, home):
+    return Cursor(shop, home)
+
+
+@pytest.fixture
+def roo(shop, home):
+    return Roo(shop, home)
+
+
+@pytest.fixture
+def followed_roo(shop, roo):
+    """Each save is seen at once, as by a server that polls quickly."""
+    from linewhy_integrations.agents import roo as agent
+
+    assert shop.cli("init", "roo").returncode == 0
+    roo.after_save = agent.follow(shop.project)
+    return roo

@@ -1,0 +1,218 @@
+import json
+import os
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from linewhy.core.json_text import JsonText
+from tests.agents.players import activities
+from tests.workspace import LINEWHY, entry
+
+THEIR_HOOK = {"matcher": "Edit", "hooks": [{"type": "command", "command": "prettier --write ."}]}
+THEIRS = {
+    ".roo/mcp.json": {"mcpServers": {"db": {"command": "db", "env": {"NAME": "日本語"}}}},
+    ".mcp.json": {"mcpServers": {}},
+    ".claude/settings.json": {"hooks": {"PostToolUse": [THEIR_HOOK], "Stop": []}, "model": "x"},
+    ".cursor/hooks.json": {"version": 1, "hooks": {"stop": [{"command": "./notify"}]}},
+    ".cursor/mcp.json": {},
+}
+ROO_LOGGER = {"command": "npx", "args": ["-y", "roo-logger"], "alwaysAllow": ["log_activity"]}
+
+
+def tree(workspace):
+    paths = (path for path in workspace.root.rglob("*") if ".git" not in path.parts)
+    return {path: path.is_file() and path.read_bytes() for path in paths}
+
+
+def config(workspace, path):
+    return json.loads((workspace.root / path).read_bytes())
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        None,
+        lambda value: json.dumps(value),
+        lambda value: json.dumps(value, indent=4, ensure_ascii=False) + "\n",
+        lambda value: "\ufeff" + json.dumps(value, indent="\t").replace("\n", "\r\n"),
+        lambda value: "",
+    ],
+    ids=["no files", "one line", "four spaces", "windows", "empty"],
+)
+def test_init_changes_nothing_twice_and_undo_restores_every_byte(shop, saved):
+    for path, value in THEIRS.items() if saved else ():
+        shop.write(path, saved(value))
+    before = tree(shop)
+    assert "would be added" in shop.cli("init", "--dry-run").stdout
+    assert tree(shop) == before
+    assert not os.path.exists(shop.project.location.store_dir)
+
+    assert shop.cli("init", "--resume").returncode == 0
+    after = tree(shop)
+    for path in ".roo/mcp.json", ".mcp.json", ".cursor/mcp.json":
+        assert config(shop, path)["mcpServers"]["linewhy"]["command"] == LINEWHY
+    assert shop.cli("init").returncode == shop.cli("init", "--undo", "--dry-run").returncode == 0
+    assert tree(shop) == after
+
+    assert shop.cli("init", "--undo").returncode == 0
+    assert tree(shop) == before
+
+
+def test_other_peoples_hooks_stay_and_ours_work_as_written(shop, claude):
+    shop.write(".claude/settings.json", json.dumps(THEIRS[".claude/settings.json"]))
+    shop.cli("init", "claude")
+    settings = config(shop, ".claude/settings.json")
+    command = settings["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]
+    payload = json.dumps(claude.payload("UserPromptSubmit", prompt="Hello"))
+    subprocess.run(command, shell=True, input=payload, text=True, env={}, check=True)
+
+    assert activities(shop)[0]["summary"] == "Hello"
+    assert settings["hooks"]["PostToolUse"][0] == THEIR_HOOK
+    assert not {"SessionStart", "PreToolUse"} & set(settings["hooks"])
+    assert not (shop.root / ".roo").exists()
+
+
+def test_undo_keeps_what_was_added_since(shop):
+    shop.cli("init", "claude")
+    settings = config(shop, ".claude/settings.json")
+    settings["hooks"]["Stop"][0]["hooks"] += THEIR_HOOK["hooks"]
+    shop.write(".claude/settings.json", json.dumps(settings))
+    shop.write(".claude/rules/linewhy.md", shop.read(".claude/rules/linewhy.md") + "Be brief.\n")
+    shop.cli("init", "--undo")
+
+    kept = {"hooks": {"Stop": [{"hooks": THEIR_HOOK["hooks"]}]}}
+    assert config(shop, ".claude/settings.json") == kept
+    assert shop.read(".claude/rules/linewhy.md") == "Be brief.\n"
+
+
+@pytest.mark.parametrize("name", [".roorules", ".clinerules"])
+@pytest.mark.parametrize("text", ["Be brief.", "Be brief.\r\n"])
+def test_a_single_rules_file_keeps_working(shop, name, text):
+    shop.write(name, text)
+    shop.cli("init", "roo")
+    assert not (shop.root / ".roo" / "rules").exists()
+    assert shop.read(name).startswith(text)
+    assert "`log_activity`" in shop.read(name)
+
+    shop.cli("init", "--undo")
+    assert shop.read(name) == text
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b'{\n  // Mine\n  "hooks": {}\n}', "without comments or trailing commas"),
+        (b"[]", "is not a JSON object"),
+        (b'{"hooks": "none"}', "hooks that is not an object"),
+        ("{}".encode("utf-16"), "is not saved as UTF-8"),
+    ],
+)
+def test_a_config_that_cannot_be_parsed_is_left_alone(shop, data, cause):
+    (shop.root / ".claude").mkdir()
+    (shop.root / ".claude/settings.json").write_bytes(data)
+    done = shop.cli("init")
+
+    assert done.returncode == 1
+    assert done.stderr.startswith("Error: .claude/settings.json")
+    assert cause in done.stderr
+    assert (shop.root / ".claude/settings.json").read_bytes() == data
+    assert "linewhy" in config(shop, ".cursor/mcp.json")["mcpServers"]
+
+
+def test_a_link_out_of_the_project_is_left_alone(shop, home):
+    (home / "rules").write_text("Mine\n")
+    (shop.root / ".roorules").symlink_to(home / "rules")
+
+    assert "leads out of the project" in shop.cli("init", "roo").stderr
+    assert (home / "rules").read_text() == "Mine\n"
+
+
+@pytest.mark.parametrize("is_global", [False, True])
+def test_roo_logger_is_taken_over_only_when_asked(shop, roo, is_global):
+    file = roo.storage / "settings/mcp_settings.json" if is_global else shop.root / ".roo/mcp.json"
+    file.parent.mkdir(parents=True)
+    file.write_text(text := json.dumps({"mcpServers": {"diary": ROO_LOGGER}}, indent=2))
+    before = tree(shop)
+    assert "linewhy init --take-over" in shop.cli("init", "roo").stdout
+    assert json.loads(file.read_text())["mcpServers"]["diary"] == ROO_LOGGER
+
+    for options in ["--take-over"], []:
+        shop.cli("init", "roo", *options)
+        servers = config(shop, ".roo/mcp.json")["mcpServers"]
+        assert {name: server["command"] for name, server in servers.items()} == {"diary": LINEWHY}
+    shop.cli("init", "--undo")
+    assert (tree(shop), file.read_text()) == (before, text)
+
+
+def test_on_a_terminal_it_asks(shop, roo):
+    pty = pytest.importorskip("pty")
+    shop.write(".roo/mcp.json", json.dumps({"mcpServers": {"diary": ROO_LOGGER}}))
+    day = [{"id": "old-1", "timestamp": "2026-01-05T10:00:00.000Z", **entry("From the old log")}]
+    shop.write("local/logs/roo-activity-2026-01-05.json", json.dumps(day))
+    roo.prompt("Tune it")
+    roo.edit("It is slow", "pay.py", "RETRIES = 1", "RETRIES = 4")
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"y\ny\n")
+    output = subprocess.check_output([LINEWHY, "init"], stdin=terminal, cwd=shop.root, text=True)
+    os.close(keyboard)
+    os.close(terminal)
+
+    assert list(config(shop, ".roo/mcp.json")["mcpServers"]) == ["diary"]
+    assert activities(shop)[0]["summary"] == "From the old log"
+    assert "Hover over pay.py:3" in output
+
+
+def test_doctor_sees_a_moved_install_and_init_mends_it(shop, claude):
+    assert "Claude Code: not set up: run `linewhy init claude`" in shop.cli("doctor").stdout
+    shop.cli("init", "claude")
+    before = tree(shop)
+    for path in ".mcp.json", ".claude/settings.json":
+        shop.write(path, shop.read(path).replace(LINEWHY, "/gone/linewhy"))
+    doctor = shop.cli("doctor")
+    assert doctor.returncode == 1
+    assert "runs /gone/linewhy-hook, which does not exist" in doctor.stdout
+
+    shop.cli("init", "claude")
+    claude.prompt("Hello")
+    doctor = shop.cli("doctor")
+    assert (doctor.returncode, tree(shop)) == (0, before)
+    assert "set up (MCP entry, hooks, rules); last recorded just now" in doctor.stdout
+    assert "Sound. Activities: 1." in doctor.stdout
+
+
+def test_doctor_repairs_a_damaged_store(shop):
+    shop.agent("Raise the timeout", {"pay.py": "TIMEOUT = 30\n"})
+    shop.project.close()
+    with open(shop.project.location.database, "r+b") as file:
+        file.write(b"not a database at all")
+    doctor = shop.cli("doctor")
+    assert (doctor.returncode, doctor.stderr) == (1, "")
+    assert "linewhy doctor --repair" in doctor.stdout
+
+    assert shop.cli("doctor", "--repair").returncode == 0
+    assert shop.owners("pay.py") == ["Raise the timeout"]
+
+
+def test_an_unknown_agent_changes_nothing(shop):
+    before = tree(shop)
+
+    assert "there are: claude, cursor, roo" in shop.cli("init", "roo", "copilot").stderr
+    assert tree(shop) == before
+
+
+VALUES = st.recursive(
+    st.none() | st.integers() | st.text('a"\\{}[],: é', max_size=5),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text("ab}", max_size=2), inner),
+    max_leaves=8,
+)
+
+
+@given(st.dictionaries(st.text("ab}", max_size=2), VALUES), VALUES, st.sampled_from([None, 0, 3]))
+def test_a_json_value_goes_in_and_out_without_a_trace(start, value, indent):
+    text = JsonText(original := json.dumps({"outer": start}, indent=indent))
+    text.put(["outer", "new"], value)
+    assert json.loads(text.text) == {"outer": start | {"new": value}}
+    text.remove(["outer", "new"])
+    assert text.text == original
