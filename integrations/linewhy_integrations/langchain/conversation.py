@@ -87,7 +87,11 @@ def outcome_of(output: object) -> Outcome:
     text, data = str(message.text), message.artifact
     code = data.get("exit_code") if isinstance(data, Mapping) else None
     error = (text or "The tool reported an error") if message.status == "error" else None
-    if data is None and not text:
+    if (
+        data is None
+        and isinstance(message.content, list)
+        and (len(message.content) > 1 or not text)
+    ):
         data = message.content
     return Outcome(text, data, error, code if isinstance(code, int) else None)
 

@@ -28,6 +28,7 @@ _ERROR = 500
 _WORDS = 8000
 _MOST_ARGUMENTS = 20
 _MOST_FILES = 2000
+_NOT_KEPT = "(not kept: it may quote a file whose text is not stored)"
 _WORD = re.compile(r"""[^\s'"<>|;&=(),]+""")
 # What a command writes into a file is in the command, unless it comes from another program.
 _WRITES_TEXT = re.compile(r"\b(?:echo|printf|sed|perl|awk|write\w*)\b|<<")
@@ -46,17 +47,19 @@ class Entries:
 
     def task(self, task: Task) -> Activity:
         request = task.request or task.name
+        # An agent that is a node of a graph is given the graph's own request.
+        is_shared = task.parent is not None and task.parent.request == request
         return Activity(
             id=task.id,
             time=task.started,
             type="conversation",
             status="open",
-            summary=self._clip(request, _SUMMARY),
+            summary=self._clip(task.name if is_shared else request, _SUMMARY),
             intention=self._clip(task.reason or request, _WORDS),
             reason_source="captured",
             context=self._clip(request, _WORDS) if task.reason else f"A run of {task.name}",
             details={"runId": task.run},
-            parent_id=task.parent and task.parent.id,
+            parent_id=task.parent.id if task.parent else None,
             sequence=task.sequence,
             agent=task.agent or AGENT,
             model=task.model,
@@ -71,7 +74,7 @@ class Entries:
             "durationMs": task.earlier_ms + (clock.now() - task.started) // 1000,
             "calls": task.plans.count,
             "answer": self._clip(answer, _WORDS) if answer and not task.paused else None,
-            "error": error and self._clip(error, _ERROR),
+            "error": _NOT_KEPT if error in task.withheld else error and self._clip(error, _ERROR),
             "waiting": [
                 {
                     "call": key,
@@ -145,7 +148,7 @@ class Entries:
         summary: dict[str, Any] = {}
         if not outcome.error and not any(map(self._is_withheld, fields["files"] or ())):
             count, top, answer = findings_in(outcome, self._is_withheld)
-            summary = {"results": top, "count": count}
+            summary = {"results": top or None, "count": count}
             if call.kind == "question":
                 has_sources = top and answer != outcome.text.strip()
                 summary = {"answer": answer, "sources_count": count if has_sources else None}
@@ -192,8 +195,10 @@ class Entries:
         return self._clip(first, 4 * _SUMMARY) + (" …" if more else "")
 
     def _error(self, call: Call, error: str, files: Sequence[str]) -> str:
-        if any(map(self._is_withheld, [*files, *paths_in(call.arguments)])):
-            return "(not kept: it may quote a file whose text is not stored)"
+        withheld = call.task.withheld if call.task else set()
+        if error in withheld or any(map(self._is_withheld, [*files, *paths_in(call.arguments)])):
+            withheld.add(error)
+            return _NOT_KEPT
         # What a failed command prints may be any file's text.
         return self._clip(error.partition("\n")[0] if call.kind == "shell" else error, _ERROR)
 

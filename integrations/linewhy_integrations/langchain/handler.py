@@ -4,7 +4,7 @@ import os
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, Self
+from typing import Any, Self
 from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
@@ -18,17 +18,14 @@ from linewhy_integrations.langchain import conversation
 from linewhy_integrations.langchain.conversation import Outcome
 from linewhy_integrations.langchain.journal import Journal
 from linewhy_integrations.langchain.runs import Call, Plans, Run, Task, activity_id
-from linewhy_integrations.langchain.tool_kinds import KINDS, ToolKind, kind_of
+from linewhy_integrations.langchain.tool_kinds import KINDS, OWN_TOOL, ToolKind, kind_of
 
 Data = dict[str, Any] | None
-P = ParamSpec("P")
 
 
-def _guarded(
-    method: "Callable[Concatenate[LinewhyCallbackHandler, P], None]",
-) -> Callable[..., None]:
+def _guarded(method: Callable[..., None]) -> Callable[..., None]:
     @wraps(method)
-    def guarded(self: "LinewhyCallbackHandler", *arguments: P.args, **named: P.kwargs) -> None:
+    def guarded(self: "LinewhyCallbackHandler", *arguments: Any, **named: Any) -> None:
         with self._journal.guard():
             method(self, *arguments, **named)
 
@@ -75,7 +72,7 @@ class LinewhyCallbackHandler(BaseCallbackHandler):
         elif run.call is None:
             if agent and run.task and agent != run.task.agent:
                 self._open_task(run, run_id, inputs, metadata, rest)
-        elif isinstance(inputs, Mapping) and "messages" in inputs and run.call.task is run.task:
+        elif _starts_subagent(run.call, run.task, inputs):
             run.call.covered = True
             self._open_task(run, run_id, inputs, metadata, rest)
         # After a pause the model does not speak again, but its message is in the state.
@@ -138,8 +135,9 @@ class LinewhyCallbackHandler(BaseCallbackHandler):
         name = _text(serialized, "name") or _text(rest, "name") or "tool"
         arguments = dict(inputs) if (inputs := rest.get("inputs")) is not None else None
         arguments = {"input": input_str} if arguments is None else arguments
-        kind = self._kinds.get(name) or kind_of(name, arguments)
-        self._begin_call(self._enter(run_id, rest), run_id, name, kind, arguments, rest)
+        run, kind = self._enter(run_id, rest), self._kinds.get(name) or kind_of(name, arguments)
+        if OWN_TOOL not in (rest.get("metadata") or ()):
+            self._begin_call(run, run_id, name, kind, arguments, rest)
 
     @_guarded
     def on_tool_end(self, output: object, *, run_id: UUID, **rest: Any) -> None:
@@ -184,7 +182,7 @@ class LinewhyCallbackHandler(BaseCallbackHandler):
         if run is not None and run.root == run_id:
             # A run that is cancelled or abandoned may never report the end of its parts.
             for key, other in self._runs.copy().items():
-                if other.root == run_id and self._runs.pop(key, None):
+                if other.root == run_id and self._runs.pop(key, None) is not None:
                     self._end_call(other, Outcome(error="The run ended before this call did"))
         return run
 
@@ -206,6 +204,7 @@ class LinewhyCallbackHandler(BaseCallbackHandler):
         )
         run.task, run.opens_task = task, True
         if parent is not None:
+            task.withheld = parent.withheld
             task.reason = call.reason if call else ""
             task.sequence = call.sequence if call else parent.plans.next_sequence()
             # A subagent runs again after a pause, at the same place in the graph.
@@ -233,6 +232,7 @@ class LinewhyCallbackHandler(BaseCallbackHandler):
         inherited = outer if outer and outer.task is task else None
         request = task.request if task else plan.request if plan else ""
         source = plan or inherited
+        sequence = source.sequence if source else self._plans(task).next_sequence()
         call = Call(
             id=activity_id(run_id),
             tool=name,
@@ -240,9 +240,9 @@ class LinewhyCallbackHandler(BaseCallbackHandler):
             arguments=arguments,
             task=task,
             reason=(plan.words if plan else inherited.reason if inherited else "") or request,
-            sequence=task and (source.sequence if source else task.plans.next_sequence()),
+            sequence=None if task is None else sequence,
             session=_text(rest.get("metadata"), "thread_id"),
-            model=source.model if source else task and task.model,
+            model=source.model if source else task.model if task else None,
             plan_key=key,
             enclosing=outer,
         )
@@ -258,6 +258,11 @@ class LinewhyCallbackHandler(BaseCallbackHandler):
             if is_final and run.call.plan_key is not None:
                 self._plans(run.task).remove(run.call.plan_key)
             self._journal.end(run.call, outcome)
+
+
+def _starts_subagent(call: Call, task: Task | None, inputs: object) -> bool:
+    is_conversation = isinstance(inputs, Mapping) and "messages" in inputs
+    return is_conversation and call.task is task and call.kind != "ignore"
 
 
 def _text(data: Mapping[str, Any] | None, *keys: str) -> str | None:

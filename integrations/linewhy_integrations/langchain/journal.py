@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+from linewhy.core.errors import StoreError
 from linewhy.core.failures import log_failure
 from linewhy.core.project import Project
+from linewhy.core.research_cap import apply_research_cap
 from linewhy.core.store.surroundings import latest_run_task
 from linewhy.core.worktree import Changes
 from linewhy_integrations.langchain.conversation import Outcome
 from linewhy_integrations.langchain.entries import Entries
 from linewhy_integrations.langchain.runs import Call, Plan, Task
-from linewhy_integrations.langchain.tool_kinds import paths_in
+from linewhy_integrations.langchain.tool_kinds import kind_of
 from linewhy_integrations.langchain.watching import Watcher
 
 ROUTE = "langchain"
@@ -67,28 +69,36 @@ class Journal:
         if call.kind != "ignore":
             self.open(call.task)
         # A tool that is left out still writes, and its lines must not go to a call beside it.
-        by_path = call.kind == "edit" or (call.kind == "ignore" and any(paths_in(call.arguments)))
-        if by_path or call.kind == "shell":
+        kind = kind_of(call.tool, call.arguments) if call.kind == "ignore" else call.kind
+        if kind in ("edit", "shell"):
             outer = [other.id for other in call.outer_calls()]
-            call.watch = self._watcher.start(call.id, call.tool, call.arguments, by_path, outer)
+            call.watch = self._watcher.announce(
+                call.id, call.tool, call.arguments, kind == "edit", outer
+            )
+            if call.kind != "ignore":
+                self._watcher.look(call.watch)
 
     def stop_watching(self, call: Call) -> None:
         """A call that hands its work to a subagent lasts long, and writes nothing itself."""
         if (watch := call.watch) is not None and watch.names is None:
             call.watch = None
-            self._watcher.drop(watch)
+            self._watcher.drop(watch, changed=())
 
     def end(self, call: Call, outcome: Outcome | None) -> None:
         """With no outcome the call has paused, and will run again from its start."""
         changes, named = Changes([], []), []
+        watch, call.watch = call.watch, None
+        if call.kind == "ignore":
+            if watch is not None:
+                self._watcher.drop(watch, changed=None)
+            return
         with self.guard():
-            if (watch := call.watch) is not None:
-                call.watch = None
+            if watch is not None:
                 changes = self._watcher.finish(watch)
             if call.kind != "shell":
                 named = self._watcher.existing(call.tool, call.arguments)
         is_quiet = outcome is None or (call.covered and not outcome.error)
-        if call.kind == "ignore" or (is_quiet and not changes.files):
+        if is_quiet and not changes.files:
             return
         outcome = outcome or Outcome()
         if call.kind != "shell" and not changes.files and _ERROR_AS_TEXT.match(outcome.text):
@@ -96,6 +106,14 @@ class Journal:
         if call.kind == "edit" and outcome.error:
             changes = Changes([], changes.files)
         self._project.capture(self._entries().call(call, outcome, changes, named), ROUTE)
+        if call.kind in ("search", "question"):
+            self._keep_research_cap()
+
+    def _keep_research_cap(self) -> None:
+        if self._project.intake.settings.max_research_entries is not None:
+            # If the store is busy, the next search does it.
+            with suppress(StoreError), self._project.store.db.writing(wait=0):
+                apply_research_cap(self._project)
 
     def _entries(self) -> Entries:
         return Entries(self._project, self._folder)

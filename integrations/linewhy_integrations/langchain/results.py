@@ -24,7 +24,7 @@ _LONGEST_LITERAL = 20_000
 
 
 class Findings(NamedTuple):
-    count_: int | None
+    total: int | None
     top: list[Mapping[str, Any]]
     answer: str | None
 
@@ -53,8 +53,8 @@ def _in_lines(text: str) -> Findings:
     lines = [line for line in text.split("\n") if line.strip()]
     files: dict[str, None] = {}
     for line in lines[:200]:
-        if (found := _FILE.match(line[:300])) and "://" not in line[: found.end() + 2]:
-            files[found[1]] = None
+        if name := _file_in(line):
+            files[name] = None
     if files:
         count = sum(not line.endswith(":") or line[0] == " " for line in lines)
         return Findings(count, [{"title": name} for name in list(files)[:TOP_RESULTS]], None)
@@ -63,21 +63,23 @@ def _in_lines(text: str) -> Findings:
     return Findings(len(parts), [{"title": part} for part in parts[:TOP_RESULTS]], text)
 
 
+def _file_in(line: str) -> str | None:
+    found = _FILE.match(line[:300])
+    return found[1] if found and "://" not in line[: found.end() + 2] else None
+
+
 def _described(item: object, is_withheld: Callable[[str], bool]) -> Mapping[str, Any]:
     if isinstance(item, Document):
         item = {"id": item.id, **item.metadata, "page_content": item.page_content}
     if not isinstance(item, Mapping):
-        found = _FILE.match(str(item)[:300])
-        return {"title": found[1] if found and "://" not in str(item)[:300] else str(item)}
-    source = next((os.fspath(v) for k in _SOURCE_KEYS if _is_path(v := item.get(k))), None)
+        item = {"title": str(item)}
+    sources = (item.get(key) for key in _SOURCE_KEYS)
+    source = next((str(value) for value in sources if isinstance(value, str | os.PathLike)), None)
     if source and is_withheld(source):
         return {"source": source}
     title = next((item[key] for key in _TEXT_KEYS if item.get(key)), None)
+    title = title and (_file_in(str(title)) or title)
     return {**item, "title": title, "source": source, "url": item.get("url") or item.get("link")}
-
-
-def _is_path(value: Any) -> bool:
-    return isinstance(value, str | os.PathLike)
 
 
 def _parsed(text: str) -> object:

@@ -94,6 +94,8 @@ class Task:
     # What it had already taken before a pause.
     earlier_ms: int = 0
     plans: Plans = field(default_factory=Plans)
+    # Errors that must not be stored, which may rise from a call to the tasks above it.
+    withheld: set[str] = field(default_factory=set)
     recorded: bool = False
     paused: bool = False
 

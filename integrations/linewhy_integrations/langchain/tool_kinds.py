@@ -7,12 +7,14 @@ from typing import Any, Literal, get_args
 
 ToolKind = Literal["read", "edit", "shell", "search", "question", "other", "ignore"]
 KINDS: tuple[ToolKind, ...] = get_args(ToolKind)
+# Marks linewhy's own tools in their metadata: reading the memory is not news to it.
+OWN_TOOL = "linewhy_tool"
 
 _KNOWN: dict[str, ToolKind] = {
     **dict.fromkeys(("terminal", "shell", "bash", "execute"), "shell"),
     **dict.fromkeys(("write_todos", "think", "think_tool"), "other"),
-    # Looking something up in linewhy is not news to linewhy.
-    **dict.fromkeys(("linewhy_resume", "linewhy_why", "linewhy_search"), "ignore"),
+    # Calls to `linewhy mcp` record themselves.
+    **dict.fromkeys(("log_activity", "log_research", "search_research"), "ignore"),
 }
 _WRITING = {
     *("write", "edit", "replace", "update", "create", "delete", "remove", "move", "rename", "copy"),

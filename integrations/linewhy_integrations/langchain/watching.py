@@ -31,7 +31,7 @@ class Watch:
     snapshot: Snapshot | None = None
     # The calls that ran at some moment while it did.
     rivals: "list[Watch]" = field(default_factory=list)
-    # The files that changed while it ran, once it has ended.
+    # The files that changed while it ran, once that is known.
     changed: Collection[str] | None = None
 
     def may_have_written(self, path: str) -> bool:
@@ -76,7 +76,7 @@ class Watcher:
     def existing(self, tool: str, arguments: Arguments) -> list[str]:
         return [n for n in self.candidates(tool, arguments) if os.path.isfile(self._real(n))]
 
-    def start(
+    def announce(
         self, call: str, tool: str, arguments: Arguments, by_path: bool, within: Collection[str]
     ) -> Watch:
         """`within` holds the calls that this one is part of, which are no rivals to it."""
@@ -91,11 +91,14 @@ class Watcher:
                     if other.call not in within:
                         watch.rivals.append(other)
             _running.add(watch)
-        watch.texts = self._read(names or ())
-        root_is_unknown = tool not in self._confirmed and set(watch.texts.values()) <= {None}
-        if names is None or root_is_unknown:
-            watch.snapshot = self._worktree.snapshot()
         return watch
+
+    def look(self, watch: Watch) -> None:
+        """Note how things stand before the call."""
+        watch.texts = self._read(watch.names or ())
+        root_is_unknown = watch.tool not in self._confirmed and set(watch.texts.values()) <= {None}
+        if watch.names is None or root_is_unknown:
+            watch.snapshot = self._worktree.snapshot()
 
     def finish(self, watch: Watch) -> Changes:
         """The call's own edits, and the files that it changed."""
@@ -109,7 +112,7 @@ class Watcher:
         files = [f for f in found.files if watch.names or _is_alone(watch, f, rivals)]
         return Changes(edits, files)
 
-    def drop(self, watch: Watch, changed: Collection[str] = ()) -> list[Watch]:
+    def drop(self, watch: Watch, changed: Collection[str] | None) -> list[Watch]:
         """Stop watching, and return the rivals."""
         with _lock:
             _running.discard(watch)

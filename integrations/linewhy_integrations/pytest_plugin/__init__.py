@@ -1,4 +1,4 @@
-"""The pytest plugin. Every pytest run loads this module, so the rest waits until it is asked for."""
+"""The pytest plugin. Every pytest run loads this module, so the rest loads only when asked for."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -21,7 +21,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     try:
         is_on = config.getoption("linewhy") or config.getini("linewhy")
-    except (ValueError, TypeError) as error:
+    except (pytest.UsageError, ValueError, TypeError) as error:
         raise pytest.UsageError(f"the linewhy option must be true or false: {error}") from None
     if not is_on or any(config.getoption(name, False) for name in _DRY_RUNS):
         return

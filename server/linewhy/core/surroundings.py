@@ -71,7 +71,7 @@ def _tasks(store: Store, chain: list[Ancestor]) -> list[Activity]:
     is_outline = len(unmarked) <= _MOST_TASKS and not any(
         a.in_log_file or a.has_edits or a.type in _STEP_TYPES for a in unmarked
     )
-    ids = []
+    ids: list[str] = []
     for depth, ancestor in enumerate(chain):
         # Far up a chain of steps, a fork is no sign of the task at hand.
         is_hub = ancestor.has_several_children and depth == len(ids) and not ancestor.has_edits
@@ -96,11 +96,12 @@ class _ByOrder:
 
     def research(self, tasks: list[Activity], edit: StoredEdit | None) -> list[Activity]:
         task_ids = {task.id for task in tasks}
-        steps = self._candidates(task_ids)
+        candidates = self._candidates(task_ids)
+        steps = [step for step in candidates if step.is_research][:_MOST_RESEARCH]
         if not steps:
             return []
         family = task_ids | {ancestor.id for ancestor in self._chain}
-        others, horizon = self._other_edits(steps, family)
+        others, horizon = self._other_edits(steps, family | {c.id for c in candidates})
         paths = {edit.path} if edit else set(self._activity.files or ())
         found: list[Activity] = []
         spell = None
@@ -119,7 +120,7 @@ class _ByOrder:
         return found
 
     def _candidates(self, task_ids: set[str]) -> list[Step]:
-        """Newest first."""
+        """Research and subtasks, newest first."""
         store, moment, activity = self._store, self._moment, self._activity
         parents = task_ids | {ancestor.id for ancestor in self._chain[:1]}
         steps = [s for key in parents for s in queries.research_and_subtasks(store, key, moment)]
@@ -130,7 +131,7 @@ class _ByOrder:
             subtasks = sorted(s for s in steps if not s.is_research and s.id not in parents)
             for subtask in subtasks[-_MOST_SUBTASKS:]:
                 steps += queries.research_and_subtasks(store, subtask.id, moment)
-        return sorted({s for s in steps if s.is_research}, reverse=True)[:_MOST_RESEARCH]
+        return sorted(set(steps), reverse=True)
 
     def _other_edits(self, steps: list[Step], family: set[str]) -> tuple[list[NearbyEdit], int]:
         """The same agent's edits since the research, and the time back to which all are known."""

@@ -58,7 +58,8 @@ def ancestors(store: Store, parent_id: str) -> list[Ancestor]:
             CASE WHEN a.status = 'done' AND NOT a.captured AND r.parent IS NOT NULL
                 THEN json_extract(r.payload, '$.status') = 'done' ELSE 0 END,
             {_HAS_EDITS},
-            EXISTS (SELECT 1 FROM records WHERE parent = r.id AND kind = 'activity' LIMIT 1 OFFSET 1),
+            (SELECT 1 FROM records WHERE parent = r.id AND kind = 'activity' LIMIT 1 OFFSET 1)
+                IS NOT NULL,
             r.logs_dir IS NOT NULL OR a.log_file IS NOT NULL
         FROM chain CROSS JOIN records r ON r.id = chain.id CROSS JOIN activities a ON a.seq = r.seq
         ORDER BY depth"""

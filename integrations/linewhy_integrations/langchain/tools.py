@@ -1,0 +1,115 @@
+"""The project's memory as LangChain tools."""
+
+import os
+import weakref
+from collections.abc import Callable, Iterator
+from functools import wraps
+from typing import Annotated, Any
+
+from langchain_core.tools import BaseTool, StructuredTool, ToolException
+
+from linewhy.core.activity import Activity
+from linewhy.core.errors import InputError, LinewhyError
+from linewhy.core.project import PathLike, Project
+from linewhy.core.story import LineStory, reason_of
+from linewhy.formats.resume_text import resume_text
+from linewhy.formats.story_text import (
+    byline,
+    file_rows,
+    history_rows,
+    line_rows,
+    one_line,
+    plain,
+    results_text,
+    short_id,
+)
+from linewhy_integrations.langchain.tool_kinds import OWN_TOOL
+
+_MOST_ENTRIES = 15
+_MOST_ROWS = 80
+
+
+def tools_for(root: PathLike | None) -> list[BaseTool]:
+    memory = _Memory(root)
+    return [_tool(method) for method in (memory.resume, memory.why, memory.search_logs)]
+
+
+class _Memory:
+    def __init__(self, root: PathLike | None) -> None:
+        self._project = Project(root)
+        self._folder = os.path.realpath(os.path.expanduser(root or "."))
+        weakref.finalize(self, self._project.close)
+
+    def resume(self) -> str:
+        """Call this first: the project's open tasks, last decisions, errors and next steps."""
+        return resume_text(self._project)
+
+    def why(
+        self,
+        file: Annotated[str, "The file's path"],
+        line: Annotated[int | None, "From 1. Leave it out for the whole file."] = None,
+    ) -> str:
+        """Why a line or a file is as it is. Call this before changing code that looks odd."""
+        path = self._path(file)
+        if line is None:
+            story = self._project.why_file(path, limit=_MOST_ENTRIES)
+            rows = [plain(row) for row in file_rows(story)]
+        else:
+            rows = list(_story_lines(self._project.why(path, line)))
+        more = ["(cut short)"] if len(rows) > _MOST_ROWS else []
+        return "\n".join(rows[:_MOST_ROWS] + more) or "No reason is recorded."
+
+    def search_logs(
+        self,
+        text: Annotated[str, "Words to find in summaries, reasons and queries"],
+        file: Annotated[str | None, "Only activities that name this file"] = None,
+    ) -> str:
+        """Search what agents did and looked up in this project before, newest first."""
+        path = self._path(file) if file else None
+        found = self._project.search(text or None, file=path, limit=_MOST_ENTRIES)
+        lines = [line for activity in found.activities for line in _entry_lines(activity)]
+        if (more := found.total - len(found.activities)) > 0:
+            lines.append(f"and {more} earlier; add words to narrow the search")
+        return "\n".join(lines) or "Nothing matches."
+
+    def _path(self, given: str) -> str:
+        """As the agent's file tools spell it, which may be under a virtual root."""
+        tail = given.lstrip("/\\")
+        spellings = [os.path.join(self._folder, given), os.path.join(self._folder, tail), tail]
+        names = []
+        for path in spellings:
+            try:
+                names.append(self._project.location.relative(path))
+            except InputError:
+                if path is spellings[-1] and not names:
+                    raise
+        return next((name for name in names if (self._project.root / name).exists()), names[0])
+
+
+def _tool(method: Callable[..., str]) -> BaseTool:
+    @wraps(method)
+    def answer(*arguments: Any, **named: Any) -> str:
+        try:
+            return method(*arguments, **named)
+        except LinewhyError as error:
+            # The model is told, and the run goes on.
+            raise ToolException(str(error)) from error
+
+    return StructuredTool.from_function(answer, handle_tool_error=True, metadata={OWN_TOOL: True})
+
+
+def _story_lines(story: LineStory) -> Iterator[str]:
+    yield from map(plain, line_rows(story, longest_reason=2000))
+    yield from (f"  {plain(row)}" for row in history_rows(story))
+
+
+def _entry_lines(activity: Activity) -> Iterator[str]:
+    yield f"[{short_id(activity)}] {activity.type}: {byline(activity)}{results_text(activity)}"
+    if (reason := reason_of(activity)) != activity.summary:
+        yield f"  Why: {one_line(reason)}"
+    match activity.research:
+        case {"resultSummary": {"answerPreview": str(answer)}}:
+            yield f"  Answer: {one_line(answer)}"
+        case {"resultSummary": {"topResults": [*results]}}:
+            found = (" ".join(map(str, r.values())) for r in results if isinstance(r, dict))
+            yield f"  Found: {one_line('; '.join(found), 400)}"
