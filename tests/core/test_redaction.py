@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from linewhy.core.redaction import Redactor, is_secret_file
-from linewhy.core.secret_patterns import IN_CONTEXT, JAPANESE, PROVIDER_KEYS
+from linewhy.core.secret_patterns import PROVIDER_KEYS
+from linewhy.core.secret_places import CJK, IN_CONTEXT
 from tests.secrets import BEGIN_KEY, END_KEY, PLANTED
 
 redact = Redactor().text
@@ -38,6 +39,19 @@ deploy --token=§ --verbose
 redis://:§@cache:6379
 sshpass -p '§' ssh host
 the password for the admin is §.
+password <- "§"
+password = f"§"
+password = SecretStr("§")
+password: str = Field(default="§")
+password: &shared §
+DB_PW = "§"
+PASSWORD_ADMIN=§
+<string name="api_key">§</string>
+<Password value="§"/>
+- {name: DB_PASSWORD, value: §}
+requests.get(url, auth=("admin", "§"))
+echo § | docker login --password-stdin
+openssl rsa -passin pass:§ -in a.pem
 password = "§
 İİ パスワード password = "§"
 """.strip().split("\n")
@@ -68,6 +82,13 @@ JsonToken unused1 = reader.peek();
 Pass `limit=1000` to see more. The password is wrong.
 docker run -u 1000:1000 -p 8080:80 image
 mysql -u root -p shop
+password = f"{user}:{suffix}"
+TOKEN_URL = "oauth2/v4/token1"
+SECRET_LENGTH = 10000000
+TOKEN_LIMIT = gpt4_context_size
+salt = os.urandom(16)
+echo $TOKEN | docker login --password-stdin
+<see href="docs#accesstoken">System.Token2</see>
 class="sk-circle-bounce-delay-animation"
 """.strip().split("\n")
 
@@ -80,7 +101,7 @@ def test_a_planted_secret_goes_by_every_route(planted):
     assert planted.secret not in str(redact_value({planted.text: [{"a": planted.text}]}))
 
 
-@pytest.mark.parametrize("pattern", [*PROVIDER_KEYS, *IN_CONTEXT, JAPANESE], ids=lambda p: p.cue)
+@pytest.mark.parametrize("pattern", [*PROVIDER_KEYS, *IN_CONTEXT, *CJK], ids=lambda p: p.cue)
 def test_each_pattern_redacts_its_example(pattern):
     [(start, end)] = pattern.spans(pattern.example)
     assert pattern.example[start:end] not in redact(pattern.example)
@@ -105,6 +126,24 @@ def test_a_private_key_goes_in_any_layout_and_cut_at_either_end(layout, kept):
     assert redact(lay_out(BEGIN_KEY, BODY, BODY, "Zm9v", END_KEY)) == lay_out(
         BEGIN_KEY, *["[REDACTED]"] * 3, END_KEY
     )
+
+
+def test_a_yaml_value_goes_by_the_name_above_it():
+    yaml = "- name: DB_PASSWORD\r\n  value: '§'\r\n- name: REGION\r\n  value: eu-west-1\r\n"
+    assert redact(yaml.replace("§", "plain")) == yaml.replace("§", "[REDACTED]")
+
+
+def test_a_long_text_redacts_as_its_parts_do_however_often_it_is_seen():
+    parts = [f"{planted.text}\r\n" for planted in PLANTED if "KEY-" not in planted.text] * 3
+    for typed in ("", "x", "password = 'typed just now'"):
+        assert redact("".join(parts) + typed) == "".join(map(Redactor().text, [*parts, typed]))
+
+
+def test_a_line_whose_secret_alone_changed_still_differs():
+    code = "password = '{}'\napi_key = 'same-as-ever'\n"
+    before, after = Redactor().sides(code.format("first"), code.format("second"))
+    assert before == "[REDACTED]\napi_key = '[REDACTED]'\n" == redact(before)
+    assert after == "password = '[REDACTED]'\napi_key = '[REDACTED]'\n"
 
 
 def test_code_between_armour_lines_stays():

@@ -1,8 +1,9 @@
 """Remove secrets from text and JSON values before anything is stored.
 
 Lineage compares redacted texts, so redaction is idempotent, keeps every line end, and treats a
-line the same wherever it stands (the body of a private key apart). It runs in hooks and at each
-keystroke, so it uses the standard library alone and compiles a regex only once its cue is seen.
+line the same wherever it stands (but for a private key's body, and a YAML `value` under its
+`name`). It runs in hooks and at each keystroke, so it uses the standard library alone and compiles
+a regex only once its cue is seen.
 """
 
 from __future__ import annotations
@@ -11,7 +12,11 @@ import re
 
 from linewhy.core import secret_assignments as assignments
 from linewhy.core import secret_key_blocks as key_blocks
-from linewhy.core.secret_patterns import IN_CONTEXT, JAPANESE, MARKER, PROVIDER_KEYS, compiled
+from linewhy.core.secret_files import is_secret_file
+from linewhy.core.secret_patterns import MARKER, PROVIDER_KEYS, compiled
+from linewhy.core.secret_places import CJK, IN_CONTEXT
+
+__all__ = ["Redactor", "is_secret_file"]
 
 TYPE_CHECKING = False  # Importing `typing` would cost a hook several milliseconds.
 if TYPE_CHECKING:
@@ -25,44 +30,8 @@ _WORD_MASK = bytes(ord("w" if byte in _URLSAFE else " ") for byte in range(256))
 _LONG_WORD = b"w" * 20
 _CONTEXT_CUES = tuple(dict.fromkeys(pattern.cue for pattern in IN_CONTEXT))
 _PASSES = 6
-
-_SECRET_NAMES = frozenset(
-    {
-        *(".envrc", ".flaskenv", ".dev.vars", ".npmrc", ".pypirc", ".netrc", "_netrc", ".pgpass"),
-        *("pgpass.conf", ".my.cnf", ".htpasswd", ".git-credentials", ".dockercfg", ".s3cfg"),
-        *(".boto", ".vault-token", ".vault_pass", "credentials", ".credentials", ".secrets"),
-        *("kubeconfig", "master.key", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"),
-    }
-)
-_SECRET_ENDINGS = (
-    *(".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx"),
-    *(".keytab", ".tfvars", ".tfvars.json", ".tfstate", ".tfstate.backup", ".kubeconfig"),
-    *("/.docker/config.json", "/.kube/config", "/gh/hosts.yml"),
-)
-_SECRET_STEMS = ("secret", "secrets", "credentials", "service-account", "service_account")
-_DATA_EXTENSIONS = ("json", "yaml", "yml", "toml", "ini", "xml", "properties", "txt", "csv")
-_SHAREABLE_PARTS = frozenset({"example", "sample", "template", "tmpl", "dist", "schema", "pub"})
-
-
-def is_secret_file(path: str) -> bool:
-    """Say whether a file exists to hold secrets. `path` is project-relative, with `/`."""
-    path = "/" + path.lower()
-    name = path.rpartition("/")[2]
-    parts = name.replace("-", ".").replace("_", ".").strip(".").split(".")
-    if not _SHAREABLE_PARTS.isdisjoint(parts) and not name.endswith((".pem", ".key")):
-        return False
-    stem, _, extension = name.lstrip(".").rpartition(".")
-    if extension in _DATA_EXTENSIONS and (
-        stem.endswith(_SECRET_STEMS) or stem.startswith(("client_secret", "secrets."))
-    ):
-        return True
-    return (
-        name in _SECRET_NAMES
-        or name.startswith((".env.", ".env-", ".env_", "id_rsa_", "id_ed25519_", "id_ecdsa_"))
-        or path.endswith(_SECRET_ENDINGS)
-        or "/.ssh/" in path
-        or "/.gnupg/" in path
-    )
+_LONG_TEXT = 4000
+_MOST_KNOWN_CHARACTERS = 4_000_000
 
 
 class Redactor:
@@ -74,9 +43,13 @@ class Redactor:
 
     def __init__(self, extra_patterns: Sequence[str] = ()) -> None:
         self._extra_patterns = [_compile_extra(pattern) for pattern in extra_patterns]
+        self._known_lines: dict[str, str] = {}
+        self._known_characters = 0
 
     def text(self, text: str) -> str:
         """Return the text without its secrets, with the same lines and line ends."""
+        if "  value: " in text:
+            text = _replace(text, _yaml_value_spans(text))
         if key_blocks.CUE not in text:
             return self._redact_lines(text)
         # Redacting a line can bring more of a key's body within reach.
@@ -85,6 +58,23 @@ class Redactor:
             if redacted == text:
                 return text
             text = redacted
+
+    def sides(self, before: str | None, after: str | None) -> tuple[str | None, str | None]:
+        """Redact an edit's two texts, so that a line whose secret alone changed still differs.
+
+        Its old text is given up whole. Otherwise the line would stay with its earlier owner.
+        """
+        old, new = before and self.text(before), after and self.text(after)
+        if not (before and after and old and new) or old == before or new == after:
+            return old, new
+        split = compiled(r"([\r\n])").split
+        raw_old, raw_new, lines = split(before), split(after), split(old)
+        was, stays = set(raw_old), set(raw_new)
+        written = {line for raw, line in zip(raw_new, split(new), strict=True) if raw not in was}
+        for at, raw in enumerate(raw_old):
+            if raw not in stays and lines[at] in written and MARKER not in raw:
+                lines[at] = MARKER if lines[at].strip() != MARKER else "-"
+        return "".join(lines), new
 
     def value(self, value: Any) -> Any:
         """Return a copy of a JSON value without its secrets, in keys and at any depth."""
@@ -141,6 +131,19 @@ class Redactor:
         return redacted
 
     def _redact_lines(self, text: str) -> str:
+        """A long text is mostly a file that was seen a keystroke or an edit ago."""
+        if len(text) < _LONG_TEXT:
+            return self._redact_afresh(text)
+        if self._known_characters > _MOST_KNOWN_CHARACTERS:
+            self._known_lines, self._known_characters = {}, 0
+        known, lines = self._known_lines, text.split("\n")
+        if new := list(set(lines).difference(known)):
+            joined = "\n".join(new)
+            known.update(zip(new, self._redact_afresh(joined).split("\n"), strict=True))
+            self._known_characters += len(joined)
+        return "\n".join(map(known.__getitem__, lines))
+
+    def _redact_afresh(self, text: str) -> str:
         starts = [start for start, _ in _secret_spans(text)]
         if self._extra_patterns:
             starts += [
@@ -193,9 +196,18 @@ def _secret_spans(text: str) -> list[Span]:
         for pattern in PROVIDER_KEYS:
             if pattern.cue in words:
                 spans += pattern.spans(text)
-    if JAPANESE.cue in text:
-        spans += JAPANESE.spans(text)
+    for pattern in () if text.isascii() else CJK:
+        if pattern.cue in text:
+            spans += pattern.spans(text)
     return spans
+
+
+def _yaml_value_spans(text: str) -> Iterator[Span]:
+    """Kubernetes gives a variable's name on one line, and its value on the next."""
+    pair = r"""name: ["']?(\w++)["']?\r?\n[ +-]+value: ["']?([^\r\n"']*[^\s"'])"""
+    for found in compiled(pair).finditer(text):
+        if assignments.meets(assignments.demand_of(found[1]), found[2]):
+            yield found.span(2)
 
 
 def _context_spans(text: str, folded: str, cue: str) -> Iterator[Span]:

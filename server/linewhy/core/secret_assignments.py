@@ -15,27 +15,28 @@ if TYPE_CHECKING:
     import re
     from collections.abc import Iterator
 
-CUES = ("pass", "pwd", "secret", "token", "key", "auth", "credential", "cookie")
+CUES = ("pass", "pw", "secret", "token", "key", "auth", "credential", "cookie", "salt", "psk")
 
 # What a value needs in order to count as a secret under a name.
 NEVER, IF_RANDOM, IF_NOT_A_WORD, IF_LITERAL = range(4)
 
 _NOUN = (
-    r"(?:pass(?:words?|wd|phrase|code)?|pwd|secrets?|token|keys?|auth(?:orization)?"
-    r"|credentials?|cookie)"
+    r"(?:pass(?:words?|wd|phrase|code)?|pwd?|secrets?|token|keys?|auth(?:orization)?"
+    r"|credentials?|cookie|salt|psk)"
 )
 _SUFFIX = (
     r"(?:[_-]?(?:[0-9]{1,2}|base(?:64)?|b64|hex|value|str(?:ing)?|data|prod(?:uction)?|dev|test"
     r"|staging|live|old|new|plain(?:text)?|confirm(?:ation)?))?"
 )
 _CERTAIN_NAME = (
-    r"(?:pass(?:word|wd|phrase|code)|secret|(?:^|_)authorization|[a-z]_pwd"
+    r"(?:pass(?:word|wd|phrase|code)|secret|(?:^|_)authorization|[a-z]_pwd?"
     r"|(?:db|admin|user|root|smtp|mail|ftp|ssh|sql|redis|proxy|auth|store|key|require|mq|pg)_?pass"
     r"|(?:api|secret|access|private|signing|encryption|master|license|account|subscription)_?key"
     r"|(?:api|auth|access|refresh|bearer|bot|session|private|github|gh|npm|slack|secret)_?token)$"
 )
 _LIKELY_NAME = (
-    r"(?:token|(?:^|_)(?:pass|pwd|o?auth)|(?:^|set_|session_)cookie|credentials?|passwords|secrets|api_?keys"
+    r"(?:token|(?:^|_)(?:pass|pwd?|o?auth|salt|psk)|(?:^|set_|session_)cookie|credentials?"
+    r"|passwords|secrets|api_?keys"
     r"|(?:app|auth|client|consumer|hmac|jwt|aes|session|service|admin|shared|deploy)_?key)$"
 )
 _HARMLESS_NAME = (
@@ -45,16 +46,23 @@ _HARMLESS_NAME = (
 )
 
 _TYPE = r"(?::[ \t]*+[\w&'.\[\]<>|? ]{1,40}?[ \t]*|[ ]string[ ]*|\[[0-9]*\][ ]*)"
-_OPENING = r"""(?:[bru@]|[br]{2})?(?P<quote>\"\"\"|'''|\\{0,3}["']|`)"""
+_WRAPPER = r"(?<=[ =])(?:secret(?:str|bytes|string|::new)?|string::from|field)?\((?:default=)?"
+_OPENING = (
+    rf"(?:{_WRAPPER})?"
+    r"""(?:[bru@]|[br]{2}|f(?=["'][^{"'\r\n]{1,200}+["']))?(?P<quote>\"\"\"|'''|\\{0,3}["']|`)"""
+)
+_YAML_PROPERTY = r"(?<=: )(?:&\w{1,40}|!!str) (?![|>])"
 # What leads from a name to its value. It is matched in lower-cased text.
 _LINK = (
     rf"{_NOUN}{_SUFFIX}(?![a-z0-9_])(?P<name_end>)(?:"
-    rf"""{_TYPE}=[ \t]*+(?=[bru]?["'`])(?P<typed>)"""
+    rf"""{_TYPE}=[ \t]*+(?=(?:{_WRAPPER})?[bru]?["'`])(?P<typed>)"""
     r"""|(?:\\{0,3}["'`]|\*\*)?\]?[ \t]*+"""
-    r"(?P<sign>:=|=>|\?=|[=!]==?|=|:-|:(?!:)|\|\||\?\?)(?:\*\*(?= ))?[ \t]*+"
+    r"(?P<sign>:=|=>|<-(?= [\"'])|\?=|[=!]==?|=|:-|:(?!:)|\|\||\?\?)(?:\*\*(?= ))?[ \t]*+"
+    rf"(?:{_YAML_PROPERTY})?"
     r"""|["'](?P<pair>,[ \t]*+|[ ]+value=|\)[ ]*+(?:or|\|\||\?\?)[ ]*+)(?=["'])"""
+    r"""|(?:[ ]value=(?=["'])|,[ ]value:[ ])"""
     r"""|(?P<call>\()(?=["'])"""
-    r"|(?P<tag>>)(?=[^<\r\n]{1,256}</)"
+    r"|\"?(?P<tag>>)(?=[^<\r\n]{1,256}</)"
     r"|(?P<space>(?:[ ]for(?:[ ][\w.-]{1,30}){1,3}(?=:|[ ]is))?"
     r"(?:[ ](?:is|was|to)(?:[ ]now)?:?|:)?[ \t]++)"
     rf")(?:{_OPENING})?"
@@ -76,6 +84,8 @@ _CODE_NAME = (
     r"(?:\w+_)?(?:key|token|o?auth|credentials?)[0-9]?|\w+[a-z0-9](?:Key|Token)(?:Types?)?"
     r"|(?:new|old)_?[Pp]assword[12]"
 )
+# What stands before a name in a URL, a connection string or a flag's value
+_AMONG_SETTINGS = r"[?&;]$|literal=$|(?:host|user|dbname)=[\w.-]+ $"
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_-"
 # Judging a value by its start keeps the time linear however many names a line holds.
 _JUDGED_LENGTH = 200
@@ -179,21 +189,34 @@ def _is_plain_prose(link: re.Match[str]) -> bool:
 def _demand_in_place(link: re.Match[str], lead: str, name: str) -> int:
     """A name that is not plainly assigned to needs a more convincing value."""
     demand = demand_of(name)
+    if link["tag"] and not lead.endswith(("<", ":", ".", 'name="', 'key="')):
+        return NEVER
     if link["call"]:
         return demand if name.lower().startswith(("set", "with")) else min(demand, IF_RANDOM)
     if link["pair"] and link["pair"].startswith(","):
         if name.startswith("--"):
             return demand
-        return min(demand, IF_NOT_A_WORD) if lead[:-1].rstrip().endswith("(") else NEVER
+        if not lead[:-1].rstrip().endswith("("):
+            return NEVER
+        # An environment variable's default, or a constant's definition
+        return demand if name.isupper() else min(demand, IF_NOT_A_WORD)
     if link["space"] and not name.startswith("-"):
         if demand == IF_RANDOM and lead.endswith(("api ", "access ", "secret ")):
             return IF_NOT_A_WORD
         # The verb "pass", or a type before a variable
         if link["space"] == " " and (name.lower() == "pass" or name[1:].endswith("Token")):
             return min(demand, IF_RANDOM)
-        is_statement = link["quote"] in ("'", '"') and (name.isupper() or lead.endswith("with "))
-        is_setting = lead == "env " or name == "requirepass" or " login " in lead
+        is_statement = link["quote"] in ("'", '"') and (
+            name.isupper() or lead.endswith("with ") or link["space"].endswith(" is ")
+        )
+        is_setting = (
+            lead == "env "
+            or name == "requirepass"
+            or any(command in lead for command in (" login ", "mysqladmin ", "configure set "))
+        )
         return demand if is_statement or is_setting else min(demand, IF_NOT_A_WORD)
+    if link["sign"] == "=" and name in ("--pass", "--pwd", "--token"):
+        return IF_LITERAL
     if link["sign"] and demand == IF_RANDOM and lead.endswith(("api ", "access ", "secret ")):
         return IF_NOT_A_WORD
     return demand
@@ -235,7 +258,7 @@ def _is_code(value: str, link: re.Match[str], lead: str, name: str, rest: str) -
     is_setting = (
         link["sign"] == "="
         and link.string[link.end() - 1] == "="
-        and (name.startswith("-") or lead.endswith(("?", "&", ";")))
+        and (name.startswith("-") or compiled(_AMONG_SETTINGS).search(lead))
     )
     if is_setting:
         return False
