@@ -1,6 +1,7 @@
 """Files whose text is never stored: secret-bearing, git-ignored, or excluded by the project."""
 
 import os
+import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
@@ -18,6 +19,8 @@ class Exclusions:
     def __init__(self, location: Location, patterns: Sequence[str]) -> None:
         self._location = location
         self._patterns = patterns
+        # A pattern matches only a path that holds its longest plain run, and pathspec loads slowly.
+        self._cues = [max(re.split(r"\[.*\]|[*?\\/!\s]", p.lower()), key=len) for p in patterns]
         # Asking git takes milliseconds, so an answer is kept while the ignore files stand.
         self._ignored: dict[str, tuple[list[int], bool]] = {}
 
@@ -30,7 +33,7 @@ class Exclusions:
         return (
             is_secret_file(path)
             or not {".git", FOLDER_OUTSIDE_GIT}.isdisjoint(path.split("/"))
-            or bool(self._patterns and self._spec.match_file(path))
+            or (any(cue in path.lower() for cue in self._cues) and self._spec.match_file(path))
         )
 
     @cached_property

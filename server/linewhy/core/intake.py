@@ -132,7 +132,8 @@ class Intake:
 
     def _redacted(self, edit: Edit) -> Edit:
         if edit.patch is None:
-            before, after = (text and self.clean_text(text) for text in (edit.before, edit.after))
+            texts = (text and valid_unicode(text) for text in (edit.before, edit.after))
+            before, after = self.redactor.sides(*texts)
             return replace(edit, before=before, after=after)
         try:
             hunks = parse_patch(edit.patch)

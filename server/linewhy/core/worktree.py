@@ -117,7 +117,7 @@ class Worktree:
             names |= interval.committed_paths()
         for scope in (before.scope, after.scope, paths):
             names = names if scope is None else names.intersection(scope)
-        names = set(filter(_is_nameable, names))
+        names = set(filter(self._is_stored_name, names))
         old, new = self._texts(before, names), self._texts(after, names)
         changed = sorted(n for n in names if old[n] != new[n] or new[n] == _UNREAD)
         git_ran = interval is not None and interval.git_ran
@@ -169,7 +169,7 @@ class Worktree:
         return states
 
     def _read(self, name: str) -> str:
-        if self._exclusions.by_name(name) or not _is_nameable(name):
+        if self._exclusions.by_name(name) or not self._is_stored_name(name):
             return _UNREAD
         try:
             text = read_text(self._location, name)
@@ -188,11 +188,14 @@ class Worktree:
                 name = os.path.relpath(os.path.join(folder, file), self._location.root)
                 yield name.replace(os.sep, "/")
 
-
-def _is_nameable(name: str) -> bool:
-    """A stored name is valid Unicode on one line, and a backslash in it is a separator."""
-    unfit = any(c in "\n\r\\" or "\ud800" <= c <= "\udfff" for c in name)
-    return not unfit and not name.endswith("/")
+    def _is_stored_name(self, name: str) -> bool:
+        """Valid Unicode on one line, and no link: a link's target is a file in its own right."""
+        if any(c in "\n\r" or "\ud800" <= c <= "\udfff" for c in name):
+            return False
+        try:
+            return self._location.relative(name) == name
+        except InputError:
+            return False
 
 
 def _edit(

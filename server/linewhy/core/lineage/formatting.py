@@ -34,7 +34,7 @@ _TOKEN = re.compile(
     r"""\"\"\"|'''
     | (?<![\w&<])[A-Za-z]{0,2}'(?:\\.|[^'\\]){0,2000}'
     | (?<!\w)[A-Za-z]{0,2}"(?:\\.|[^"\\]){0,2000}"
-    | \w+ | => | -> | [=!<>]==? | && | \|\| | \?\? | \*\* | << | >> | \\(?=\s|$) | \S""",
+    | \w+ | => | -> | [=!<>]==? | && | \|\| | \?\? | \*\* | << | >> | \S""",
     re.VERBOSE,
 )
 _OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
@@ -98,7 +98,7 @@ def style_of(path: str) -> Style:
 
 def canonical(code: str, following: str, style: Style) -> list[str]:
     """The tokens that matter. `following` is the next line, which shows if a comma is trailing."""
-    tokens = [_plain(token, style) for token in _TOKEN.findall(code) if token != "\\"]
+    tokens = [_plain(token, style) for token in _TOKEN.findall(code)]
     if style.javascript:
         tokens = _without_javascript_taste(tokens)
     closes_next = following[:1] in _CLOSERS or following[:1] == ">"

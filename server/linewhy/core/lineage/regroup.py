@@ -1,7 +1,7 @@
 """Pairing lines that a formatter rewrote, split or joined."""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cache
 
@@ -28,6 +28,7 @@ def regroup(pairing: Pairing, style: Style) -> None:
             by_start[of_old(i)[:1]].append(i)
     ceilings = _ceilings(pairing)
     floor = done = 0
+    singles = []
     for j, key in enumerate(new):
         if j < done:
             continue
@@ -45,13 +46,37 @@ def regroup(pairing: Pairing, style: Style) -> None:
                 continue
             olds, news = group
             in_place = floor <= i < ceilings[j]
+            # A lone bracket says nothing of where it came from, unless the line above does.
+            if not any(weight(new[n]) for n in news) and not _continues(pairing, i, j):
+                continue
             if not in_place and sum(weight(new[n]) for n in news) < MOVED_WEIGHT:
                 continue
             if _tokens(old, olds, style) == _tokens(new, news, style):
                 fate = Fate.REFORMATTED if in_place else Fate.MOVED
                 pair_group(pairing, olds, news, fate)
                 floor, done = olds.stop if in_place else floor, news.stop
+                singles += [(i, j)] * (len(olds) == len(news) == 1)
                 break
+    _release_chance_matches(pairing, singles)
+
+
+def _continues(pairing: Pairing, i: int, j: int) -> bool:
+    above = j > 0 and i > 0 and pairing.target[i - 1] != NONE and pairing.source[j - 1] != NONE
+    return above or pairing.source[j + 1 : j + 2] == [i + 1] or j + 1 == len(pairing.source)
+
+
+def _release_chance_matches(pairing: Pairing, singles: list[tuple[int, int]]) -> None:
+    """Boilerplate that stands between new lines was typed with them, in the writer's own style."""
+    new = pairing.new.keys
+    between = [
+        (i, j)
+        for i, j in singles
+        if 0 < j < len(new) - 1 and all(pairing.is_unpaired(n) and new[n] for n in (j - 1, j + 1))
+    ]
+    counts = Counter(pairing.old.keys if between else ())
+    for i, j in between:
+        if counts[pairing.old.keys[i]] > 2:
+            pairing.release(range(0), range(j, j + 1))
 
 
 def _ceilings(pairing: Pairing) -> list[int]:
@@ -103,7 +128,9 @@ def _with_closers(keys: list[str], group: range) -> range:
 
 def _tokens(keys: list[str], group: range, style: Style) -> list[str]:
     following = next((key for key in keys[group.stop : group.stop + 3] if key), "")
-    return canonical(" ".join(keys[group.start : group.stop]), following, style)
+    lines = keys[group.start : group.stop]
+    continued = [line.removesuffix("\\") for line in lines[:-1]]
+    return canonical(" ".join([*continued, lines[-1]]), following, style)
 
 
 def pair_group(pairing: Pairing, olds: range, news: range, fate: Fate) -> None:
