@@ -30,6 +30,8 @@ _WORD_MASK = bytes(ord("w" if byte in _URLSAFE else " ") for byte in range(256))
 _LONG_WORD = b"w" * 20
 _CONTEXT_CUES = tuple(dict.fromkeys(pattern.cue for pattern in IN_CONTEXT))
 _PASSES = 6
+_SHORT_TEXT = 300
+_MOST_HARMLESS = 4096
 _LONG_TEXT = 4000
 _MOST_KNOWN_CHARACTERS = 4_000_000
 
@@ -45,19 +47,20 @@ class Redactor:
         self._extra_patterns = [_compile_extra(pattern) for pattern in extra_patterns]
         self._known_lines: dict[str, str] = {}
         self._known_characters = 0
+        self._harmless: set[str] = set()
 
     def text(self, text: str) -> str:
         """Return the text without its secrets, with the same lines and line ends."""
-        if "  value: " in text:
-            text = _replace(text, _yaml_value_spans(text))
-        if key_blocks.CUE not in text:
-            return self._redact_lines(text)
-        # Redacting a line can bring more of a key's body within reach.
-        while True:
-            redacted = self._redact_lines(_replace(text, key_blocks.key_body_spans(text)))
-            if redacted == text:
-                return text
-            text = redacted
+        if len(text) > _SHORT_TEXT:
+            return self._redact(text)
+        # Keys and short values repeat in every record.
+        if text in self._harmless:
+            return text
+        if (redacted := self._redact(text)) == text:
+            if len(self._harmless) >= _MOST_HARMLESS:
+                self._harmless.clear()
+            self._harmless.add(text)
+        return redacted
 
     def sides(self, before: str | None, after: str | None) -> tuple[str | None, str | None]:
         """Redact an edit's two texts, so that a line whose secret alone changed still differs.
@@ -129,6 +132,18 @@ class Redactor:
             redacted.append(_replace(item, inside))
             start += len(item) + 1
         return redacted
+
+    def _redact(self, text: str) -> str:
+        if "  value: " in text:
+            text = _replace(text, _yaml_value_spans(text))
+        if key_blocks.CUE not in text:
+            return self._redact_lines(text)
+        # Redacting a line can bring more of a key's body within reach.
+        while True:
+            redacted = self._redact_lines(_replace(text, key_blocks.key_body_spans(text)))
+            if redacted == text:
+                return text
+            text = redacted
 
     def _redact_lines(self, text: str) -> str:
         """A long text is mostly a file that was seen a keystroke or an edit ago."""
