@@ -253,10 +253,36 @@ def test_the_projects_hooks_and_push_settings_do_not_interfere(team, one):
     assert team.git("for-each-ref").count("\n") == 1
 
 
+def test_settings_that_apply_to_the_projects_git_folder_alone_are_used(team, one):
+    one.git("config", "--file", team.folder / "extra", f"url.{team.remote}.insteadOf", "../nowhere")
+    one.git("config", f"includeIf.gitdir:{one.root.as_posix()}/.git.path", team.folder / "extra")
+    one.git("remote", "set-url", "origin", "../nowhere")
+    one.note("Sent")
+    assert one.sync().sent == 1
+
+
+def test_shallow_and_partial_clones_worktrees_and_submodules_sync(team, one, two):
+    for _ in range(2):
+        one.commit()
+    one.git("push", "-q", "origin", "HEAD:main")
+    team.git("config", "uploadpack.allowFilter", "true")
+    one.git("clone", "-q", "--depth=1", "--filter=blob:none", team.remote.as_uri(), "../thin")
+    one.git("worktree", "add", "-q", "../tree")
+    one.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", team.remote, "inner")
+    clones = [team.open(team.folder / name) for name in ("thin", "tree", "one/inner")]
+    for number, clone in enumerate(clones):
+        clone.note(str(number))
+        assert clone.sync().received == number
+    for clone in (*clones, two):
+        assert clone.sync().warnings == []
+        assert clone.summaries() == ["0", "1", "2"]
+
+
 def test_a_damaged_cache_is_made_again(one, two):
     one.note("First")
     one.sync()
-    shutil.rmtree(Path(one.store_dir, "sync.git", "objects"))
+    for objects in Path(one.store_dir, "sync.git", "objects").glob("??"):
+        shutil.rmtree(objects)
     one.note("Second")
     assert one.sync().sent == 1
     assert two.sync().received == 2

@@ -76,14 +76,21 @@ class Mirror:
         self._location = location
         self._remote = remote
         self._folder = os.path.join(location.store_dir, _FOLDER)
+        self._includes = [os.path.join(location.git_common_dir or "", "config")]
         self._fetched = f"{NAMESPACE}{remote_key(remote)}/"
         # It is there while git runs. A git that was killed leaves locks and halves of files.
         self._busy = Path(self._folder, "busy")
 
     def __enter__(self) -> "Mirror":
-        if self._busy.exists() or not os.path.isdir(os.path.join(self._folder, "refs")):
+        parts = (Path(self._folder, part) for part in ("HEAD", "refs", "objects"))
+        if self._busy.exists() or not all(part.exists() for part in parts):
             self._create()
         self._busy.touch()
+        # Some files apply to the project's git folder alone, as CI's credentials may.
+        listing = ("config", "--list", "--show-origin", "--name-only", "-z")
+        here = self._files(self._git("read its settings", *listing))
+        there = self._files(_run(self._location, "read its settings", *listing))
+        self._includes += [file for file in there if file not in here]
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -151,6 +158,11 @@ class Mirror:
         self._git("tidy", "update-ref", "--stdin", feed=os.fsencode(stale))
         self._git("tidy", "gc", "--prune=now", "--quiet")
 
+    def _files(self, settings: bytes) -> list[str]:
+        origins = dict.fromkeys(os.fsdecode(settings).split("\0")[::2])
+        names = (origin.removeprefix("file:") for origin in origins if origin.startswith("file:"))
+        return [os.path.realpath(os.path.join(self._location.root, name)) for name in names]
+
     def _refs(self) -> dict[str, str]:
         listed = self._git("read", "for-each-ref", "--format=%(refname) %(objectname)")
         return dict(os.fsdecode(line).split(" ") for line in listed.splitlines())
@@ -164,8 +176,7 @@ class Mirror:
         _run(self._location, "start", "init", *options, self._folder)
 
     def _git(self, purpose: str, *arguments: str, feed: bytes = b"") -> bytes:
-        config = os.path.join(self._location.git_common_dir or "", "config")
-        settings = [f"include.path={config}", *_SETTINGS]
+        settings = [*(f"include.path={file}" for file in self._includes), *_SETTINGS]
         if "=" not in self._remote and not os.path.isabs(self._remote):
             settings.append(f"remote.{self._remote}.mirror=false")
         options = [f"--git-dir={self._folder}", *(part for s in settings for part in ("-c", s))]
