@@ -268,3 +268,23 @@ from linewhy_integrations.agents.hook import main; main(); print(*sys.modules)""
     heavy = {"typing", "dataclasses", "subprocess", "sqlite3", "pathlib", "hashlib"}
     assert not heavy & set(done.stdout.split())
     assert shop.owners("pay.py")[0] == "Edit pay.py"
+
+
+def test_a_secret_that_an_edit_removes_is_not_in_the_spool(shop, claude):
+    shop.write("db.py", "A = 1\n" * 30 + 'password = "tr0ub4dor-horse"\n' + "B = 2\n" * 30)
+    claude.edit("Read it instead", "db.py", '"tr0ub4dor-horse"', "read_from_the_vault()")
+
+    assert b"tr0ub4dor" not in stored_bytes(shop)
+    assert reasons(shop, "db.py")[30] == "Read it instead"
+
+
+def test_a_subagents_edit_has_its_own_words_and_the_persons_request(shop, claude):
+    claude.prompt("Stop the timeouts")
+    helper = Claude(shop, claude.transcript.with_suffix("") / "subagents", session="agent-a1")
+    helper.payload, fire = claude.payload, helper.fire
+    helper.fire = lambda event, **fields: fire(event, agent_id="a1", **fields)
+    helper.edit("The gateway is slow", "pay.py", "TIMEOUT = 5", "TIMEOUT = 30")
+
+    story = shop.project.why("pay.py", 1)
+    assert story.reason == "The gateway is slow"
+    assert story.surroundings.tasks[0].summary == "Stop the timeouts"

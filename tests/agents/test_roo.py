@@ -205,3 +205,26 @@ def test_a_persons_edit_while_the_model_thinks_is_not_the_commands(shop, followe
     followed_roo.bash("Add the region", "echo 'REGION = \"eu-west\"' >> pay.py")
 
     assert reasons(shop, "pay.py")[3:] == [None, "Add the region"]
+
+
+def test_a_turn_that_was_cut_short_does_not_claim_what_the_person_did_next(shop, followed_roo):
+    followed_roo.prompt("Tune it")
+    shop.write("pay.py", shop.read("pay.py") + "MINE = 'typed by a person'\n")
+    poll, followed_roo.after_save = followed_roo.after_save, lambda: None
+    followed_roo.prompt("Go on")
+    followed_roo.bash("Add the region", "echo 'REGION = \"eu-west\"' >> pay.py")
+    poll()
+
+    assert activities(shop)[-1]["type"] == "command_execution"
+    assert reasons(shop, "pay.py")[3] is None
+
+
+def test_an_edit_waits_for_its_approval_message(shop, followed_roo):
+    followed_roo.prompt("Tune it")
+    show, late = followed_roo.show, []
+    followed_roo.show = lambda **shown: late.append(shown)
+    followed_roo.write("Add a region", "pay.py", shop.read("pay.py") + 'REGION = "eu-west"\n')
+    show(**late[0])
+    followed_roo.save()
+
+    assert reasons(shop, "pay.py")[3] == "Add a region"

@@ -5,7 +5,6 @@ from collections import Counter
 from typing import Any, Self
 
 from linewhy.core.errors import InputError
-from linewhy.core.exclusions import Exclusions
 from linewhy.core.location import locate
 from linewhy.core.project import Project
 from linewhy.core.shell_commands import without_withheld_text
@@ -19,7 +18,6 @@ class Workspace:
 
     def __init__(self, project: Project, folder: str) -> None:
         self.project, self._folder = project, folder
-        self._exclusions = Exclusions(project.location, project.intake.settings.exclude)
 
     @classmethod
     def of(cls, project: Project, folder: object) -> Self | None:
@@ -50,8 +48,8 @@ class Workspace:
 
     def command(self, command: str) -> str:
         """The command, as far as it may be kept."""
-        location = self.project.location
-        return without_withheld_text(command, location, self._folder, self._exclusions.among)
+        withheld = self.project.intake.exclusions.among
+        return without_withheld_text(command, self.project.location, self._folder, withheld)
 
 
 def blocks_of(message: dict[str, Any]) -> list[dict[str, Any]]:

@@ -6,6 +6,7 @@ parts of the standard library. Nothing may stop the agent: every path ends in ex
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -22,6 +23,8 @@ With --resume, a new Claude Code conversation starts with the digest of `linewhy
 
 def main() -> int:
     arguments = sys.argv[1:]
+    # So short a process has nothing to gain from collecting garbage, as it runs or as it ends.
+    gc.disable()
     try:
         if {"-h", "--help"} & set(arguments) or os.isatty(0):
             answer = _USAGE
@@ -29,6 +32,7 @@ def main() -> int:
             answer = _answer(arguments[0] if arguments else "", "--resume" in arguments)
         # Unbuffered, or a closed pipe would fail again when Python shuts down.
         os.write(1, answer.encode())
+        gc.freeze()
     except BaseException:
         return 0
     return 0

@@ -12,7 +12,9 @@ import time
 from linewhy.core import spool
 from linewhy.core.errors import InputError
 from linewhy.core.exclusions import Exclusions
+from linewhy.core.lineage.lines import shared_ends
 from linewhy.core.redaction import Redactor
+from linewhy.core.secret_key_blocks import CUE as KEY_CUE
 from linewhy.core.settings import Settings
 from linewhy.core.source_files import read_text, why_not_followed
 from linewhy_integrations.agents import hook_places as places
@@ -31,6 +33,8 @@ if TYPE_CHECKING:
     Change = dict[str, Any]
 
 _SECOND = 1_000_000_000
+# A YAML value is known for a secret by the name on a line near it.
+_NEIGHBOURS = 10
 
 
 class Turn:
@@ -186,11 +190,24 @@ class Turn:
         if any(map(why_not_followed, texts.values())):
             return None
         if "patch" not in texts:
-            return change | {key: self._redactor.text(text) for key, text in texts.items()}
+            before, after = change["before"], change["after"]
+            if before and after and self._holds_no_secret(before, after):
+                return change
+            before, after = self._redactor.sides(before, after)
+            return change | {"before": before, "after": after}
         from linewhy.core.lineage.patches import parse_patch, write_patch
 
         hunks = (hunk.rewritten(self._redactor.text) for hunk in parse_patch(texts["patch"]))
         return change | {"patch": write_patch(hunks)}
+
+    def _holds_no_secret(self, before: str, after: str) -> bool:
+        """Redaction is most of a large file's cost, and the two texts are mostly the same."""
+        if KEY_CUE in before:
+            return False
+        old = before.split("\n")
+        start, end = shared_ends(old, after.split("\n"))
+        gone = "\n".join(old[max(0, start - _NEIGHBOURS) : len(old) - end + _NEIGHBOURS])
+        return all(self._redactor.text(text) == text for text in (gone, after))
 
     def _emit(self, kind: str, **fields: object) -> None:
         event = self._common | fields

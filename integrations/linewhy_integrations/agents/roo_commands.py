@@ -21,6 +21,7 @@ class _Step(NamedTuple):
     files: Snapshot
     # The commands that had their results by then.
     answered: set[str]
+    request: str | None
 
 
 class CommandChanges:
@@ -32,6 +33,9 @@ class CommandChanges:
 
     def of(self, folder: Path, task: Task) -> Iterator[Amendment]:
         before = self._steps.pop(folder, None)
+        # A turn that was cut short leaves a step behind, and the person has worked since.
+        if before and before.request != task.request.id:
+            before = None
         if before is None and not task.is_working:
             return
         worktree = Worktree(self._project.location)
@@ -58,6 +62,7 @@ class CommandChanges:
                 # It is running and has begun to write, so this is no state from before it.
                 kept = before.files
         if task.is_working:
-            self._steps[folder] = _Step(kept, {key for key, c in task.commands.items() if c[1]})
+            done = {identity for identity, (_, answered, _) in task.commands.items() if answered}
+            self._steps[folder] = _Step(kept, done, task.request.id)
             for stale in list(self._steps)[:-_MOST_TASKS]:
                 del self._steps[stale]

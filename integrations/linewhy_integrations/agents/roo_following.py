@@ -15,14 +15,12 @@ from linewhy.core.worktree_git import stamp
 from linewhy_integrations.agents import roo_storage
 from linewhy_integrations.agents.history import Workspace
 from linewhy_integrations.agents.roo_commands import CommandChanges
-from linewhy_integrations.agents.roo_tasks import Task
+from linewhy_integrations.agents.roo_tasks import LONGEST_SETTLING, SETTLING, Task
 
 _SECOND = 1_000_000_000
 # Looking for new storage folders, and at tasks that have lain still, is done this often.
 _SLOW_ROUND = _SECOND
 _STILL_AFTER = 600 * _SECOND
-# A task's files are saved one by one, so they may disagree or be missing for a moment.
-_SETTLING = _SECOND
 _FILES = (roo_storage.HISTORY, roo_storage.MESSAGES)
 
 
@@ -77,25 +75,25 @@ class Watch:
         # The approval messages change at every streamed word, and matter only with the history.
         if current[1] < since or self._done.get(folder.name) in (current[:3], current):
             return
-        settling = now - self._changed_at[folder] < _SETTLING
+        age = (now - self._changed_at[folder]) / _SECOND
         try:
-            if not self._read(folder, settling) and settling:
+            if not self._read(folder, age) and age < LONGEST_SETTLING:
                 return
             self._done[folder.name] = current[:3]
         except StoreError:
             raise
         except Exception as error:
-            if settling:
+            if age < SETTLING:
                 return
             log_failure(self._project.location, "roo", error)
             self._done[folder.name] = current
         if folder in self._seen:
             spool.write_whole(self._project.location, self._progress_file, self._done)
 
-    def _read(self, folder: Path, settling: bool) -> bool:
+    def _read(self, folder: Path, age: float) -> bool:
         """Record what is new in a task, and say whether that was all."""
         # A subtask's parent is named in this file only.
-        if settling and not (folder / roo_storage.ITEM).exists():
+        if age < SETTLING and not (folder / roo_storage.ITEM).exists():
             return False
         if (named := roo_storage.workspace_of(folder)) is None:
             return False
@@ -103,7 +101,7 @@ class Watch:
             self._foreign.add(folder)
             del self._seen[folder]
             return True
-        task, result = Task(workspace, folder, patient=settling), Imported("")
+        task, result = Task(workspace, folder, age), Imported("")
         store_entries(self._project, task.entries(), folder, result)
         store_entries(self._project, list(self._commands.of(folder, task)), folder, result)
         if result.problems:

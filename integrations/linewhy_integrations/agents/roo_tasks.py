@@ -1,5 +1,6 @@
 """One Roo Code task, read as activities."""
 
+import math
 import os
 import re
 from collections import Counter
@@ -31,13 +32,15 @@ _SETTING = re.compile(r"<(slug|model)>([^<\n]+)</\1>")
 _XML_CALL = re.compile(r"(?m)^<(apply_diff|write_to_file)>")
 # How far a file's time may be from the time of the result that says it was saved.
 _SAVED_WITHIN = 3 * SECOND
+# A task's files are saved one by one. In seconds: how long they usually disagree, and at most.
+SETTLING, LONGEST_SETTLING = 1, 20
 
 
 class Task:
-    """With `patient`, an edit whose approval message is not written yet is left for later."""
+    """`age` is the seconds since it was written. A fresh edit waits for its approval message."""
 
-    def __init__(self, workspace: Workspace, folder: Path, patient: bool = False) -> None:
-        self._workspace, self._folder, self._patient = workspace, folder, patient
+    def __init__(self, workspace: Workspace, folder: Path, age: float = math.inf) -> None:
+        self._workspace, self._folder, self._age = workspace, folder, age
         self._project = workspace.project
         self._item = read_json(folder / roo_storage.ITEM, dict)
         self._messages = read_json(folder / roo_storage.HISTORY, list)
@@ -47,7 +50,7 @@ class Task:
         )
         self._log_calls = LogCalls(workspace, self._scribe)
         self._settings = {"slug": self._item.get("mode")}
-        self._request = Request()
+        self.request = Request()
         self._time = self._called_at = 0
         # What reading has found out: whether to read again, and in what state the task is.
         self.is_complete = bool(self._messages)
@@ -86,7 +89,7 @@ class Task:
                 seen[key] += 1
                 words = words_after(blocks[:position], self._settings.get("model"))
                 details = {"tool": block.get("name"), "call": key, "mode": self._settings["slug"]}
-                yield key, (block, Call(identity, self._time, self._request, words, details))
+                yield key, (block, Call(identity, self._time, self.request, words, details))
 
     def _called(self, use: Block, call: Call) -> Entries:
         given = as_object(use.get("input"))
@@ -95,7 +98,7 @@ class Task:
             self.commands[call.id] = call.time, None, as_text(given.get("command"))
         elif use.get("name") == "attempt_completion":
             # It never gets a result, and the task's status does not say that it has finished.
-            for target in dict.fromkeys([self._request.id, task_id(self._scribe.session)]):
+            for target in dict.fromkeys([self.request.id, task_id(self._scribe.session)]):
                 if target:
                     yield self._scribe.ending(target, call.time, as_text(given.get("result")))
 
@@ -118,19 +121,19 @@ class Task:
                 if use.get("name") == "attempt_completion" and (found := _PROMPT.search(text)):
                     prompts.append(found[2])
                 yield from self._answered(use, replace(call, time=self._time), text)
-        if prompts or self._request.id is None:
+        if prompts or self.request.id is None:
             yield from self._prompted("\n".join(prompts) or as_text(self._item.get("task")))
 
     def _prompted(self, text: str) -> Entries:
         task, parent = task_id(self._scribe.session), self._item.get("parentTaskId")
         self._time += 1
-        if self._request.id is None:
+        if self.request.id is None:
             identity, parent = task, task_id(parent) if isinstance(parent, str) else None
         else:
             identity, parent = derived_id(task, self._time // 1000), task
-            if self._request.id != task:
-                yield self._scribe.ending(self._request.id, self._time, "")
-        self._request = Request(identity, text)
+            if self.request.id != task:
+                yield self._scribe.ending(self.request.id, self._time, "")
+        self.request = Request(identity, text)
         self._log_calls.start_afresh()
         mode, model = self._settings["slug"], self._settings.get("model")
         details = {"mode": mode} if mode else None
@@ -184,12 +187,13 @@ class Task:
                 outcome.operation == "deleted" and not position
             ):
                 continue
-            if shown is None and self._patient:
-                self.is_complete = False
-                return
             is_new = shown is not None and shown["tool"] == "newFileCreated"
             own = roo_edits.Outcome("created" if is_new else "modified") if position else outcome
-            if edit := roo_edits.edit_of(name, given, shown, own, *self._disk(target, call.time)):
+            edit = roo_edits.edit_of(name, given, shown, own, *self._disk(target, call.time))
+            if shown is None and self._age < (SETTLING if edit else LONGEST_SETTLING):
+                self.is_complete = False
+                return
+            if edit:
                 edits.append(replace(edit, path=target, old_path=name if target != name else None))
         if names and outcome.operation in ("", "denied"):
             action, denied = f"edit {', '.join(names)}", outcome.operation == "denied"

@@ -53,7 +53,6 @@ def _recorder(
     from linewhy.core.activity import Activity
     from linewhy.core.clipping import clip
     from linewhy.core.errors import LinewhyError
-    from linewhy.core.exclusions import Exclusions
     from linewhy.core.shell_commands import without_withheld_text
     from linewhy.core.worktree import Worktree
 
@@ -63,9 +62,8 @@ def _recorder(
 
     def record(code: int) -> None:
         intake, changes = project.intake, worktree.changes(before, worktree.snapshot())
-        exclusions = Exclusions(project.location, intake.settings.exclude)
         line = shlex.join(intake.redactor.value(list(words)))
-        line = without_withheld_text(line, project.location, os.getcwd(), exclusions.among)
+        line = without_withheld_text(line, project.location, os.getcwd(), intake.exclusions.among)
         activity = Activity(
             type="command_execution",
             level="warn" if code else "info",

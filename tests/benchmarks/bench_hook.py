@@ -1,0 +1,105 @@
+"""An edit hook against `python -c pass`, and how long what was captured takes to come in.
+
+The hook runs from the built wheel in an empty virtual environment: a development one starts more
+slowly, which would flatter the ratio.
+"""
+
+import compileall
+import json
+import statistics
+import subprocess
+import sys
+import sysconfig
+import uuid
+import venv
+import zipfile
+from itertools import islice
+from pathlib import Path
+
+from linewhy import Activity
+from linewhy_integrations.agents import roo as roo_agent
+from tests.agents.players import Claude, Roo, reasons
+from tests.benchmarks import corpus
+from tests.benchmarks.measure import milliseconds, report
+from tests.workspace import REPOSITORY, Workspace
+
+ROUNDS = 40
+# What pip writes for a console script.
+LAUNCHER = "import re, sys\nfrom linewhy_integrations.agents.hook import main\nsys.exit(main())\n"
+
+
+def install(folder):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
+    subprocess.run(build, cwd=REPOSITORY, check=True, capture_output=True)
+    home = folder / "venv"
+    venv.create(home, symlinks=sys.platform != "win32")
+    paths = sysconfig.get_paths("venv", {"base": home, "platbase": home})
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
+        wheel.extractall(paths["purelib"])
+    compileall.compile_dir(paths["purelib"], quiet=1)
+    (folder / "launcher.py").write_text(LAUNCHER)
+    return str(Path(paths["scripts"], "python")), folder / "launcher.py"
+
+
+def measure_hook(name, command, agent, claude):
+    """Medians, of runs that take turns so that both meet the same load."""
+    shop, bare, hooked = claude.workspace, [], []
+
+    def run(arguments, data=b""):
+        return lambda: subprocess.run(arguments, input=data, capture_output=True, check=True)
+
+    for _ in range(ROUNDS):
+        before, call = shop.read("app.py"), uuid.uuid4().hex
+        given = {"file_path": str(shop.root / "app.py"), "old_string": before.split("\n")[0]}
+        given["new_string"] = f"LIMIT = {int(call[:6], 16)}"
+        shop.write("app.py", before.replace(given["old_string"], given["new_string"], 1))
+        use = {"type": "tool_use", "id": call, "name": "Edit", "input": given}
+        claude.line("assistant", {"content": [{"type": "text", "text": name}, use]})
+        fields = {"tool_name": "Edit", "tool_use_id": call, "tool_input": given}
+        payload = claude.payload("PostToolUse", tool_response={"originalFile": before}, **fields)
+        if agent == "cursor":
+            payload = claude.payload("afterFileEdit", file_path=given["file_path"], edits=[given])
+        bare.append(milliseconds(run([command[0], "-c", "pass"])))
+        hooked.append(milliseconds(run([*command, agent], json.dumps(payload).encode())))
+    ratio = statistics.median(hooked) / statistics.median(bare)
+    report(f"{name}: edit hook", statistics.median(hooked), "ms")
+    report(f"{name}: times `python -c pass`", ratio, "x", at_most=4)
+    report(f"{name}: taking an event in", milliseconds(shop.project.revision) / ROUNDS, "ms")
+    assert reasons(shop, "app.py")[0] == (name if agent == "claude" else "")
+
+
+def measure_following(shop, home):
+    shop.cli("init", "roo")
+    roo, poll = Roo(shop, home), roo_agent.follow(shop.project)
+    save, roo.save = roo.save, lambda: None
+    roo.prompt("Raise every limit")
+    for step in range(301):
+        if step == 300:
+            save()
+            poll()
+        roo.call("Reading", "read_file", {"path": "app.py"}, shop.read("app.py"))
+        roo.edit(f"Step {step}", "app.py", shop.read("app.py").split("\n")[0], f"STEP = {step}")
+    save()
+    report("Roo Code: taking in the 301st edit of a task", milliseconds(poll), "ms", at_most=1500)
+    assert reasons(shop, "app.py")[0] == "Step 300"
+    report("Roo Code: a poll that finds nothing", milliseconds(poll), "ms")
+
+
+def run(folder):
+    command = install(folder)
+    shop = Workspace.create(folder / "shop")
+    shop.write("app.py", "\n".join(["LIMIT = 0", *corpus.source_lines(500)]) + "\n")
+    shop.commit()
+    claude = Claude(shop, folder)
+    claude.prompt("Raise the limit")
+    measure_hook("Claude Code", command, "claude", claude)
+    measure_hook("Cursor", command, "cursor", Claude(shop, folder, session="c-1"))
+    measure_following(shop, folder)
+
+    for _ in range(5000):
+        claude.line("progress", "x" * 10_000)
+    entries = map(Activity.from_json, corpus.activities(100_000))
+    while batch := list(islice(entries, 5000)):
+        shop.project.record_all(batch)
+    measure_hook("100,000 activities, 50 MB transcript", command, "claude", claude)
+    shop.project.close()
