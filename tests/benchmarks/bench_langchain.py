@@ -1,7 +1,9 @@
 """What the LangChain handler adds to an agent's step, and what a hover's joins cost.
 
 A step is a model's turn and its tool call, in a real `create_agent` agent. Runs with and without
-the handler alternate, and a figure is the difference of their median steps.
+the handler alternate, and a figure is the difference of their median steps. Reads and searches
+are stored while the agent waits for its model, which a scripted model never makes it do, so the
+difference of whole runs is given too: it holds that work, and the recording of the task itself.
 """
 
 import asyncio
@@ -70,16 +72,18 @@ def added(workspace, make_call, runs=20, is_async=False):
     model, numbers = TimedModel(turns=[], moments=[]), count()
     agent = create_agent(model, tools_for(workspace))
     sides = {"plain": [], "watched": [LinewhyCallbackHandler(workspace.root)]}
-    steps = {side: [] for side in sides}
+    steps, wholes = ({side: [] for side in sides} for _ in range(2))
     for _ in range(runs):
         for side, callbacks in sides.items():
             model.moments.clear()
             model.turns[:] = [say(WORDS, make_call(next(numbers), side)) for _ in range(10)]
             model.turns.append(say("Done"))
             given = {"messages": "Stop checkout timing out"}, {"callbacks": callbacks}
+            started = time.perf_counter()
             asyncio.run(agent.ainvoke(*given)) if is_async else agent.invoke(*given)
+            wholes[side].append(1000 * (time.perf_counter() - started) / 10)
             steps[side] += [later - earlier for earlier, later in pairwise(model.moments)]
-    return median(steps["watched"]) - median(steps["plain"])
+    return [median(times["watched"]) - median(times["plain"]) for times in (steps, wholes)]
 
 
 def search(number, _):
@@ -91,7 +95,7 @@ def read(_, stem):
 
 
 def edit(number, stem):
-    text = f"        limit_{number} = client.limit(order, {number})"
+    text = f"        limit_{number} = client.limit(order, {clock.now()})"
     return call("edit_file", path=f"src/{stem}.py", line=number * 37 % 1000, text=text)
 
 
@@ -109,8 +113,9 @@ def calls(workspace):
             ("a read", read, 2),
             ("an edit of a 1,000-line file", edit, 15),
         ):
-            figure = added(workspace, make_call, is_async=is_async)
-            report(f"added to {name}, {mode}", figure, "ms", most)
+            step, whole = added(workspace, make_call, is_async=is_async)
+            report(f"added to {name}, {mode}", step, "ms", most)
+            report("  all the work of a run of 10, for each call", whole, "ms")
     assert sum(map(bool, workspace.owners("src/watched.py"))) >= 200
 
 
@@ -122,10 +127,12 @@ def shell_calls(workspace):
     # Git reads a file again for as long as it is no older than the index.
     time.sleep(1.1)
     workspace.commit()
-    report("added to a shell call, 10,000 tracked files", added(workspace, command, 3), "ms", 150)
+    report(
+        "added to a shell call, 10,000 tracked files", added(workspace, command, 3)[0], "ms", 150
+    )
     for number in range(100_000):
         workspace.write(f"node_modules/package_{number // 50}/file_{number % 50}.js", "")
-    report("the same with 100,000 ignored files", added(workspace, command, 3), "ms", 150)
+    report("the same with 100,000 ignored files", added(workspace, command, 3)[0], "ms", 150)
     assert workspace.owners("watched/part_0/file_0.py")[0] is not None
 
 

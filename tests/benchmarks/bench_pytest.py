@@ -47,7 +47,8 @@ def pytest_sessionfinish(session):
     manager.unregister(name="terminalreporter")
     for _ in range(40):
         with_plugin = replay(session.config.hook)
-        ours = {name: manager.unregister(name=name) for name in ("linewhy-frames", "linewhy-recorder")}
+        names = "linewhy-frames", "linewhy-recorder"
+        ours = {name: manager.unregister(name=name) for name in names}
         figures["hooks"].append(with_plugin - replay(session.config.hook))
         for name, plugin in ours.items():
             manager.register(plugin, name)

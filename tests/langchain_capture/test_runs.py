@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -118,9 +119,12 @@ def test_an_argument_that_gives_a_reason_beats_shared_words(shop):
 
 
 @pytest.mark.parametrize("whole_call", [True, False])
-def test_a_hand_written_loop_keeps_the_models_words(shop, whole_call):
+@pytest.mark.parametrize("in_a_chain", [True, False])
+def test_a_hand_written_loop_keeps_the_models_words(shop, whole_call, in_a_chain):
+    speaker = model(say("Slow gateway", change("TIMEOUT", 5, 30)))
     with recording(shop.root):
-        asked = model(say("Slow gateway", change("TIMEOUT", 5, 30))).invoke(REQUEST).tool_calls[0]
+        speaker = RunnableLambda(str.strip) | speaker if in_a_chain else speaker
+        asked = speaker.invoke(REQUEST).tool_calls[0]
         own_tools(shop.root)[0].invoke(asked if whole_call else asked["args"])
     assert reasons(shop, "pay.py")[0] == "Slow gateway"
 
@@ -277,6 +281,16 @@ def test_a_rejected_call_owns_nothing(shop):
     assert [a.status for a in logged(shop)] == ["done"]
 
 
+def test_a_paused_task_is_closed_when_its_thread_moves_on(shop):
+    agent = fixer(shop, interrupt_before=["tools"], checkpointer=InMemorySaver())
+    run(shop, agent, thread="t")
+    run(shop, agent, "Never mind", thread="t")
+    assert [(a.summary, a.status) for a in logged(shop)] == [
+        (REQUEST, "done"),
+        ("Never mind", "done"),
+    ]
+
+
 def test_memory_is_released_however_a_run_ends(shop):
     started = asyncio.Event()
 
@@ -302,6 +316,16 @@ def test_memory_is_released_however_a_run_ends(shop):
     asyncio.run(cancelled())
     assert live_objects() == before
     assert "CancelledError" in logged(shop, type="conversation")[-1].details["error"]
+
+
+def test_a_search_is_stored_while_the_run_goes_on(shop):
+    turn = say("Look", call("search_wiki", query="latency"))
+    stream = agent_with(own_tools(shop.root), turn).stream({"messages": REQUEST}, config(shop))
+    assert [list(next(stream)) for _ in range(2)] == [["model"], ["tools"]]
+    deadline = time.monotonic() + 30
+    while len(logged(shop)) < 2 and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert [(a.summary, a.status) for a in logged(shop)] == [(REQUEST, "open"), ("latency", None)]
 
 
 def test_bad_set_up_is_named_at_once(shop):

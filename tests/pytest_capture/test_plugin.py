@@ -211,6 +211,12 @@ def test_ids_are_from_the_projects_root_and_hold_no_secret(workspace):
         assert not file.is_file() or b"ghp_" not in file.read_bytes()
 
 
+def test_a_config_file_above_the_repository_does_not_move_the_project(shop):
+    (shop.root.parent / "pytest.ini").write_text("[pytest]\n")
+    run(shop)
+    assert [failure["test"] for failure in runs(shop)[0].details["failures"]] == [SLOW]
+
+
 def test_a_failing_subtest_and_a_crashed_worker_are_failures(shop):
     shop.write(
         "test_pay.py",

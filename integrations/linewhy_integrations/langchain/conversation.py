@@ -55,6 +55,19 @@ def unanswered(state: object) -> AIMessage | None:
 
 def words_before_calls(message: AIMessage) -> list[str]:
     """For each tool call, the text that led to it, else the reasoning. It may be empty."""
+    if isinstance(message.content, str) and (text := message.content.strip()):
+        spoken = [text] * len(message.tool_calls)
+    else:
+        spoken = _words_among_blocks(message)
+    return [
+        words
+        if words and spoken.count(words) == 1
+        else _text_under(call["args"], _REASON_ARGUMENTS) or words
+        for call, words in zip(message.tool_calls, spoken, strict=True)
+    ]
+
+
+def _words_among_blocks(message: AIMessage) -> list[str]:
     said: dict[str, list[str]] = {"text": [], "reasoning": []}
     own: dict[str | None, str] = {}
     current = ""
@@ -66,15 +79,9 @@ def words_before_calls(message: AIMessage) -> list[str]:
             current = _joined(said["text"]) or _joined(said["reasoning"]) or current
             own[block.get("id")] = current
             said = {"text": [], "reasoning": []}
-    rest = _joined(said["text"]) or _joined(said["reasoning"]) or current
-    spoken = [own.get(call["id"]) or ("" if current and call["id"] in own else rest)
-              for call in message.tool_calls]  # fmt: skip
-    return [
-        words
-        if words and spoken.count(words) == 1
-        else _text_under(call["args"], _REASON_ARGUMENTS) or words
-        for call, words in zip(message.tool_calls, spoken, strict=True)
-    ]
+    # A provider may list the calls first. Words after a spoken-for call are not the first one's.
+    rest = "" if current else _joined(said["text"]) or _joined(said["reasoning"])
+    return [own.get(call["id"], current) or rest for call in message.tool_calls]
 
 
 def outcome_of(output: object) -> Outcome:

@@ -68,8 +68,9 @@ class Entries:
         )
 
     def task_end(self, task: Task, answer: str, error: str | None) -> Amendment:
-        """A task that failed or paused stays open, since its work is unfinished."""
-        waiting = task.plans.pending() if task.paused or error else []
+        """A task that paused, or failed part of the way, stays open: its work is unfinished."""
+        is_open = task.paused or bool(error and (task.plans.count or task.session))
+        waiting = task.plans.pending() if is_open else []
         details = {
             "durationMs": task.earlier_ms + (clock.now() - task.started) // 1000,
             "calls": task.plans.count,
@@ -88,7 +89,7 @@ class Entries:
         # A task that goes on after a pause has earlier values to clear.
         kept = {key: value for key, value in details.items() if value or task.earlier_ms}
         fields = {
-            "status": "open" if task.paused or error else "done",
+            "status": "open" if is_open else "done",
             "level": "error" if error else "info",
             "details": kept | {"durationMs": details["durationMs"]},
         }
@@ -96,7 +97,7 @@ class Entries:
 
     def call(self, call: Call, outcome: Outcome, changes: Changes, named: list[str]) -> Activity:
         """`named` holds the existing files that its arguments name."""
-        duration = (clock.now() - call.started) // 1000
+        duration = (call.ended - call.started) // 1000
         files = list(dict.fromkeys([*changes.files, *named]))[:_MOST_FILES]
         failed = bool(outcome.error or outcome.exit_code)
         details: dict[str, Any] = {"tool": call.tool, "exitCode": outcome.exit_code}
@@ -105,6 +106,8 @@ class Entries:
         task = call.task
         fields: dict[str, Any] = {
             "id": call.id,
+            "time": call.ended,
+            "branch": self._project.location.branch(),
             "level": "error" if failed else "info",
             "intention": self._clip(call.reason, _WORDS) or f"Call {call.tool}",
             "reason_source": "captured",
@@ -138,8 +141,7 @@ class Entries:
                 written.append(os.stat(self._project.root / edit.path).st_mtime_ns // 1000)
         if not written or len(written) < len(activity.edits):
             return activity
-        time = min(max(call.started, *written), clock.now())
-        return replace(activity, time=time, branch=self._project.location.branch())
+        return replace(activity, time=min(max(call.started, *written), call.ended))
 
     def _research(
         self, call: Call, outcome: Outcome, duration: int, fields: dict[str, Any]

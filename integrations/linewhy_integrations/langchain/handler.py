@@ -85,7 +85,11 @@ class LinewhyCallbackHandler(BaseCallbackHandler):
     def on_chain_end(self, outputs: object, *, run_id: UUID, **rest: Any) -> None:
         run = self._leave(run_id)
         if run and run.task and run.opens_task:
-            run.task.paused |= bool(conversation.unanswered(outputs) and run.task.session)
+            if (asked := conversation.unanswered(outputs)) is outputs and asked is not None:
+                # A chain that ends with the model leaves the calls to its caller's loop.
+                self._loose_plans.learn(asked, run.task.model, run.task.request)
+            elif asked is not None and run.task.session:
+                run.task.paused = True
             self._journal.close(run.task, conversation.answer_in(outputs), None)
 
     @_guarded
@@ -136,7 +140,9 @@ class LinewhyCallbackHandler(BaseCallbackHandler):
         arguments = dict(inputs) if (inputs := rest.get("inputs")) is not None else None
         arguments = {"input": input_str} if arguments is None else arguments
         run, kind = self._enter(run_id, rest), self._kinds.get(name) or kind_of(name, arguments)
-        if OWN_TOOL not in (rest.get("metadata") or ()):
+        if OWN_TOOL in (rest.get("metadata") or ()):
+            self._journal.flush()
+        else:
             self._begin_call(run, run_id, name, kind, arguments, rest)
 
     @_guarded
@@ -165,7 +171,7 @@ class LinewhyCallbackHandler(BaseCallbackHandler):
 
     @_guarded
     def on_retriever_end(self, documents: Sequence[Document], *, run_id: UUID, **rest: Any) -> None:
-        self._end_call(self._leave(run_id), Outcome(data=documents))
+        self._end_call(self._leave(run_id), Outcome(data=list(documents)))
 
     @_guarded
     def on_retriever_error(self, error: BaseException, *, run_id: UUID, **rest: Any) -> None:

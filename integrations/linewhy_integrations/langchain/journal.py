@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
+from linewhy.core import clock
+from linewhy.core.activity import Amendment
 from linewhy.core.errors import StoreError
 from linewhy.core.failures import log_failure
 from linewhy.core.project import Project
 from linewhy.core.research_cap import apply_research_cap
 from linewhy.core.store.surroundings import latest_run_task
 from linewhy.core.worktree import Changes
+from linewhy_integrations.langchain.backlog import Backlog
 from linewhy_integrations.langchain.conversation import Outcome
 from linewhy_integrations.langchain.entries import Entries
 from linewhy_integrations.langchain.runs import Call, Plan, Task
@@ -26,6 +30,7 @@ class Journal:
         self._project = project
         self._folder = folder
         self._watcher = Watcher(project.location, folder)
+        self._backlog = Backlog(self.guard)
 
     @contextmanager
     def guard(self) -> Iterator[None]:
@@ -40,10 +45,11 @@ class Journal:
         if task is not None and not task.recorded:
             task.recorded = True
             self.open(task.parent)
-            self._project.capture(self._entries().task(task), ROUTE)
+            self._backlog.add(partial(self._record_task, task))
 
     def close(self, task: Task, answer: str, error: str | None) -> None:
         self.open(task)
+        self.flush()
         self._project.capture(self._entries().task_end(task, answer, error), ROUTE)
 
     def take_up(self, task: Task) -> None:
@@ -71,6 +77,8 @@ class Journal:
         # A tool that is left out still writes, and its lines must not go to a call beside it.
         kind = kind_of(call.tool, call.arguments) if call.kind == "ignore" else call.kind
         if kind in ("edit", "shell"):
+            # What it starts may read the store.
+            self.flush()
             outer = [other.id for other in call.outer_calls()]
             call.watch = self._watcher.announce(
                 call.id, call.tool, call.arguments, kind == "edit", outer
@@ -86,23 +94,47 @@ class Journal:
 
     def end(self, call: Call, outcome: Outcome | None) -> None:
         """With no outcome the call has paused, and will run again from its start."""
-        changes, named = Changes([], []), []
+        call.ended = clock.now()
         watch, call.watch = call.watch, None
+        changes = Changes([], [])
         if call.kind == "ignore":
             if watch is not None:
                 self._watcher.drop(watch, changed=None)
             return
-        with self.guard():
-            if watch is not None:
+        if watch is not None:
+            with self.guard():
                 changes = self._watcher.finish(watch)
-            if call.kind != "shell":
-                named = self._watcher.existing(call.tool, call.arguments)
         is_quiet = outcome is None or (call.covered and not outcome.error)
         if is_quiet and not changes.files:
             return
-        outcome = outcome or Outcome()
-        if call.kind != "shell" and not changes.files and _ERROR_AS_TEXT.match(outcome.text):
-            outcome = outcome._replace(error=outcome.text)
+        job = partial(self._record, call, outcome or Outcome(), changes)
+        # Storing a read takes longer than the read. An edit is never left to wait.
+        if watch is None and call.task is not None:
+            self._backlog.add(job)
+        else:
+            self.flush()
+            job()
+
+    def flush(self) -> None:
+        self._backlog.flush()
+
+    def _record_task(self, task: Task) -> None:
+        earlier = None
+        if task.parent is None and task.session:
+            with self.guard(), self._project.reading():
+                earlier = latest_run_task(self._project.store, task.session)
+        self._project.capture(self._entries().task(task), ROUTE)
+        # Once its thread has moved on, a run that paused or failed will not be taken up.
+        if earlier and earlier.status == "open" and "durationMs" in (earlier.details or {}):
+            self._project.capture(Amendment(target=earlier.id, fields={"status": "done"}), ROUTE)
+
+    def _record(self, call: Call, outcome: Outcome, changes: Changes) -> None:
+        named: list[str] = []
+        if call.kind != "shell":
+            with self.guard():
+                named = self._watcher.existing(call.tool, call.arguments)
+            if not changes.files and _ERROR_AS_TEXT.match(outcome.text):
+                outcome = outcome._replace(error=outcome.text)
         if call.kind == "edit" and outcome.error:
             changes = Changes([], changes.files)
         self._project.capture(self._entries().call(call, outcome, changes, named), ROUTE)

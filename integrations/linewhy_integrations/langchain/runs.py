@@ -117,6 +117,7 @@ class Call:
     enclosing: "Call | None" = None
     is_retriever: bool = False
     started: int = field(default_factory=clock.now)
+    ended: int = 0
     watch: Watch | None = None
     # A subagent or a retriever inside it has an entry that says all there is to say.
     covered: bool = False

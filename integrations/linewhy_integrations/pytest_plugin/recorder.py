@@ -27,10 +27,7 @@ class RunRecorder:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._started = clock.now()
-        folder = config.rootpath
-        # With no config file, pytest's root is just the folder that the given paths share.
-        is_accident = str(folder) in (os.path.expanduser("~"), folder.anchor)
-        self._project = Project(None if is_accident else folder)
+        self._project = _project_of(config)
         self._results = Results()
         self._stories: dict[tuple[str, int], LineStory | None] = {}
         self._summary: list[str] = []
@@ -133,6 +130,18 @@ class RunRecorder:
                 story = self._project.why(path, line, history=False)
                 self._stories[path, line] = story if story.owner else None
         return self._stories[path, line]
+
+
+def _project_of(config: pytest.Config) -> Project:
+    """pytest's root may lie above the project: at a shared config file, or by accident."""
+    folder, start = config.rootpath, config.invocation_params.dir
+    if str(folder) in (os.path.expanduser("~"), folder.anchor):
+        return Project()
+    if start.is_relative_to(folder):
+        nearest = Project(start)
+        if nearest.location.git_dir or os.path.isdir(nearest.location.store_dir):
+            return nearest
+    return Project(folder)
 
 
 def _message(report: Report) -> str:

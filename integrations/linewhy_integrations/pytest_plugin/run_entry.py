@@ -1,10 +1,9 @@
 """Writing up a pytest run as one activity."""
 
-import os
-import posixpath
 import uuid
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from linewhy.core import clock
@@ -55,7 +54,7 @@ class RunEntry:
     def __init__(self, project: Project, folder: str, results: Results, started: int) -> None:
         self._project = project
         self._redactor = project.intake.redactor
-        self._prefix = os.path.relpath(os.path.realpath(folder), project.root).replace(os.sep, "/")
+        self._folder = Path(folder).resolve()
         self._results = results
         self._started = started
         self._id, self._time = str(uuid.uuid4()), clock.now()
@@ -134,8 +133,13 @@ class RunEntry:
             clip(self._redactor, name, _ID).replace("\n", " ").replace("\r", " ")
             for name in node_ids
         ]
-        if self._prefix != ".":
-            names = [posixpath.join(self._prefix, name).rstrip("/") for name in names]
+        root = self._project.root
+        if root in self._folder.parents:
+            prefix = self._folder.relative_to(root).as_posix()
+            names = [f"{prefix}/{name}".rstrip("/") for name in names]
+        elif self._folder in root.parents:
+            prefix = root.relative_to(self._folder).as_posix()
+            names = [name.removeprefix(f"{prefix}/") for name in names]
         # One call for all of them is many times faster, and redaction keeps the lines.
         return self._redactor.text(valid_unicode("\n".join(names))).split("\n")
 
