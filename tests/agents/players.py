@@ -94,7 +94,11 @@ class Claude:
         event = "PostToolUseFailure" if error else "PostToolUse"
         outcome = {"error": error} if error else {"tool_response": response}
         self.fire(event, tool_name=tool, tool_use_id=call, tool_input=given, **outcome, **fields)
-        result = {"type": "tool_result", "tool_use_id": call, "content": error or "Done"}
+        result = {
+            "type": "tool_result",
+            "tool_use_id": call,
+            "content": error or json.dumps(response),
+        }
         content = [result | {"is_error": bool(error)}]
         self.line("user", {"role": "user", "content": content}, toolUseResult=error or response)
 

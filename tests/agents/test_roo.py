@@ -228,3 +228,21 @@ def test_an_edit_waits_for_its_approval_message(shop, followed_roo):
     followed_roo.save()
 
     assert reasons(shop, "pay.py")[3] == "Add a region"
+
+
+def test_an_entry_logged_ahead_explains_the_next_edit_and_a_reading_none(shop, roo, imported):
+    def log(number, summary, **fields):
+        logged = entry(summary, files=["pay.py"], **fields)
+        roo.call("", "mcp--linewhy--log_activity", logged, {"logId": f"entry-000{number}"})
+
+    roo.prompt("Tune it")
+    log(1, "Raise the timeout")
+    roo.edit("First", "pay.py", "TIMEOUT = 5", "TIMEOUT = 30")
+    log(2, "About to raise the retries")
+    roo.edit("Second", "pay.py", "RETRIES = 1", "RETRIES = 4")
+    roo.edit("Third", "pay.py", "JPY", "EUR")
+    log(3, "Read the result", type="file_operation")
+    imported()
+
+    stated = ["because: Raise the timeout", "Third", "because: About to raise the retries"]
+    assert [shop.project.why("pay.py", line).reason for line in (1, 2, 3)] == stated

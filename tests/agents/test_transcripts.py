@@ -4,7 +4,7 @@ import re
 import pytest
 
 from tests.agents.players import Claude, activities, reasons
-from tests.workspace import Workspace
+from tests.workspace import Workspace, entry
 
 
 @pytest.fixture
@@ -89,3 +89,14 @@ def test_a_damaged_line_costs_no_other(shop, unhooked):
 
     assert "line 3: not valid JSON" in done.stderr
     assert reasons(shop, "pay.py") == ["The gateway is slow", None, "More"]
+
+
+def test_a_logged_reason_in_a_past_conversation_shows_on_its_edit(shop, unhooked):
+    unhooked.prompt("Stop the timeouts")
+    unhooked.edit("Raising it", "pay.py", "TIMEOUT = 5", "TIMEOUT = 30")
+    logged = entry("Raise the timeout in pay.py", intention="Paid orders were dropped")
+    unhooked.call("", "mcp__diary__log_activity", logged, {"logId": "0b9c2f60-7a11"})
+    shop.cli("import", unhooked.transcript)
+
+    story = shop.project.why("pay.py", 1)
+    assert (story.reason, story.owner.evidence) == ("Paid orders were dropped", "observed")

@@ -21,6 +21,7 @@ from linewhy_integrations.agents import claude_hook as tools
 from linewhy_integrations.agents.history import Workspace, blocks_of, elsewhere_note, words_after
 from linewhy_integrations.agents.hook_events import call_id
 from linewhy_integrations.agents.hook_turn import as_object, as_text
+from linewhy_integrations.agents.log_calls import LogCalls
 from linewhy_integrations.agents.replacements import replacements_in, whole_line_patch
 from linewhy_integrations.agents.scribe import Call, Request, Scribe, Words, files_under
 
@@ -132,6 +133,7 @@ class _Conversation:
     def __init__(self, workspace: Workspace, session: str) -> None:
         self._workspace, self._project = workspace, workspace.project
         self._scribe = Scribe(self._project.intake, TITLE, session)
+        self._log_calls = LogCalls(workspace, self._scribe)
         self._request = Request()
         self._time = 0
 
@@ -150,6 +152,7 @@ class _Conversation:
                 first = self._scribe.request_id(text, 0)
                 self._request = Request(self._scribe.request_id(text, prompts[first]), text)
                 prompts[first] += 1
+                self._log_calls.start_afresh()
                 details = {"turn": line["promptId"]} if line.get("promptId") else None
                 yield self._scribe.request(str(self._request.id), self._time, text, details=details)
             self._advance(line)
@@ -172,6 +175,9 @@ class _Conversation:
         self, use: dict[str, Any], words: Words, answer: dict[str, Any], response: object
     ) -> Iterator[Activity | Amendment]:
         tool, given, scribe = use.get("name"), as_object(use.get("input")), self._scribe
+        if str(tool).endswith("__log_activity"):
+            self._time += 2
+            yield from self._log_calls.logged(self._time, given, as_text(answer.get("content")))
         if tool not in (*tools.EDIT_TOOLS, *tools.SHELL_TOOLS, *tools.WEB_TOOLS):
             return
         identity, request = call_id(TITLE, scribe.session, str(use.get("id"))), self._request
@@ -205,6 +211,7 @@ class _Conversation:
             else:
                 created = {"type": "create"} if text.startswith("File created") else {}
                 edits = self._edits(name, str(tool), given, as_object(response) or created)
+                yield from self._log_calls.edited(call, edits)
                 yield scribe.edit(call, [name], edits)
 
     def _edits(self, name: str, tool: str, given: Line, result: Line) -> list[Edit]:

@@ -18,8 +18,8 @@ from linewhy.core.source_files import read_text
 from linewhy_integrations.agents import roo_edits, roo_storage
 from linewhy_integrations.agents.history import Workspace, blocks_of, elsewhere_note, words_after
 from linewhy_integrations.agents.hook_turn import as_object, as_text
+from linewhy_integrations.agents.log_calls import LogCalls
 from linewhy_integrations.agents.lookups import kind_of
-from linewhy_integrations.agents.roo_log_calls import LogCalls
 from linewhy_integrations.agents.roo_storage import read_json
 from linewhy_integrations.agents.scribe import Call, Request, Scribe, derived_id, files_under
 
@@ -166,7 +166,7 @@ class Task:
                 given = as_object(given.get("arguments"))
             call = replace(call, details=call.details | {"tool": name, "server": server})
             if name == "log_activity":
-                yield from self._log_calls.entries(call, given, result)
+                yield from self._log_calls.logged(call.time, given, result)
             elif (kind := kind_of(name, given)) and not refused:
                 yield self._scribe.research(call, given, result, kind)
 
@@ -199,7 +199,7 @@ class Task:
             action, denied = f"edit {', '.join(names)}", outcome.operation == "denied"
             yield self._scribe.refusal(call, action, denied, outcome.feedback)
         elif names:
-            self._log_calls.note(call, edits)
+            yield from self._log_calls.edited(call, edits)
             feedback = {"feedback": self._scribe.clip(outcome.feedback) or None}
             yield self._scribe.edit(replace(call, details=call.details | feedback), names, edits)
 
