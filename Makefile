@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 VENV := .venv/$(BIN)
 
-.PHONY: demo test test-editor client-packages vsix bench lock
+.PHONY: demo test test-editor node-packages vsix bench lock
 
 .venv/ready: pyproject.toml requirements-dev.lock
 	$(PYTHON) -m venv .venv
@@ -32,13 +32,14 @@ CLIENT := vscode-client
 # Real editors for the tests. Set EDITORS to a folder that has them, to do without micromamba.
 EDITORS ?= $(CURDIR)/.tools/editors
 
-$(CLIENT)/node_modules/.package-lock.json: $(CLIENT)/package-lock.json
-	cd $(CLIENT) && npm ci --no-audit --no-fund
+%/node_modules/.package-lock.json: %/package-lock.json
+	cd $* && npm ci --no-audit --no-fund
 	touch $@
 
-client-packages: $(CLIENT)/node_modules/.package-lock.json
+# With these, `make test` also runs its tests that need prettier and the TypeScript MCP client.
+node-packages: $(CLIENT)/node_modules/.package-lock.json tests/mcp/node_modules/.package-lock.json
 
-vsix: client-packages
+vsix: $(CLIENT)/node_modules/.package-lock.json
 	cd $(CLIENT) && npm run --silent package
 
 $(EDITORS)/bin/nvim:

@@ -57,6 +57,17 @@ async def test_every_activity_can_be_reached_whatever_its_parent(workspace, vsco
     assert [row["label"] for row in await rows(vscode)] == ["me", "a", "late", "orphan"]
 
 
+async def test_a_chain_of_steps_is_one_list(workspace, vscode):
+    previous = workspace.agent("Fix checkout", {}, type="decision_made")
+    for number in range(4):
+        previous = workspace.agent(
+            f"Step {number}", {"a.py": f"A = {number}\n"}, parent_id=previous
+        )
+    [task] = await rows(vscode)
+    steps = await rows(vscode, parent=task["target"])
+    assert shape(steps) == [(f"Step {number}", "edit", False) for number in (3, 2, 1, 0)]
+
+
 async def test_lists_are_paged(workspace, vscode):
     for number in range(5):
         workspace.agent(f"Step {number}", {})

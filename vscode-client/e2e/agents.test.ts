@@ -6,7 +6,7 @@ import * as path from "node:path";
 import { after, before, test } from "node:test";
 import { Project, REPOSITORY, SCRIPTS } from "./scratch";
 import { VsCode } from "./vscode";
-import { becomes, eventually, texts } from "./window";
+import { becomes, texts } from "./window";
 
 const BY_LANGCHAIN = /Why: The gateway takes up to 20 s under load/;
 const BY_MCP = /Why: A retry after a timeout can charge the card twice/;
@@ -22,6 +22,25 @@ before(async () => {
 });
 after(() => code.stop());
 
+test("the side view and a line's story, as the docs show them", async () => {
+  code.configure({ "workbench.colorTheme": "Light Modern" });
+  await code.window(project.root, "pay.py", async (window) => {
+    await becomes(window.marks, ["3 solid", "4 solid"]);
+    await window.goTo(3, 13);
+    await window.press("Control+k", "y");
+    await becomes(window.text, /^# pay.py:3/);
+    await window.command("linewhy: Focus on Tasks View");
+    await window.row("Stop checkout timing out").click();
+    await becomes(
+      window.rows,
+      /Stop checkout timing out.*gateway p99 latency.*gateway p99 latency/,
+    );
+    await window.page.mouse.move(0, 0);
+    await window.screenshot("side-view", { y: 30, width: 1200, height: 690 });
+  });
+});
+
+// After the pictures of this project, since VS Code brings its unsaved lines back.
 test("a LangChain agent's line and a reported one keep their reasons under typing", async () => {
   code.configure();
   await code.window(project.root, "pay.py", async (window) => {
@@ -52,24 +71,6 @@ test("a LangChain agent's line and a reported one keep their reasons under typin
   });
 });
 
-test("the side view and a line's story, as the docs show them", async () => {
-  code.configure({ "workbench.colorTheme": "Light Modern" });
-  await code.window(project.root, "pay.py", async (window) => {
-    await becomes(window.marks, ["3 solid", "4 solid"]);
-    await window.goTo(3, 13);
-    await window.press("Control+k", "y");
-    await becomes(window.text, /^# pay.py:3/);
-    await window.command("linewhy: Focus on Tasks View");
-    await window.row("Stop checkout timing out").click();
-    await becomes(
-      window.rows,
-      /Stop checkout timing out.*gateway p99 latency.*gateway p99 latency/,
-    );
-    await window.page.mouse.move(0, 0);
-    await window.screenshot("side-view", { y: 30, width: 1200, height: 690 });
-  });
-});
-
 for (const [name, theme, kind] of [
   ["light", "Light Modern", "vs"],
   ["dark", "Dark Modern", "vs-dark"],
@@ -89,9 +90,8 @@ for (const [name, theme, kind] of [
       await becomes(window.marks, ["2 solid", "3 dotted"]);
       await window.command("linewhy: Focus on Tasks View");
       await window.row("Enlarge the pay button").click();
-      await eventually(async () => {
-        assert.match(await window.hover(3, /Why:/, 5), /Shorthand property.*Why: Thumbs/s);
-      });
+      await becomes(window.cursorLine, 2);
+      await window.hover(3, /Shorthand property.*Why: Thumbs.*Changed since/s, 5);
       await becomes(window.note, /^\(changed since\) Thumbs/);
       await window.screenshot(name);
     });

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, before, beforeEach, test } from "node:test";
 import { VsCode } from "./vscode";
-import { becomes, eventually, texts } from "./window";
+import { becomes, eventually, ONE_TRY, texts } from "./window";
 
 const MINE = "import gateway\n\n\ndef pay(order):\n    return gateway.charge(order)\n";
 const LIMITS = "TIMEOUT_SECONDS = 30\nMOST_RETRIES = 3\n";
@@ -109,11 +109,11 @@ test("the keyboard walks between changes, and links lead to the story, diff and 
     await becomes(window.tab, "pay.py");
 
     await window.press("Control+k", "y");
-    await becomes(window.text, /^# pay.py:1\n\s*Why: because: Add refunds.*History/s);
+    await becomes(window.text, /^# pay.py:1\n\s*Why: because: Add refunds.*Lines now/s);
     await window.screenshot("story");
     await eventually(async () => {
       const link = window.editor.locator(".detected-link").getByText(/Lines\snow/);
-      await link.click({ modifiers: ["Control"], timeout: 5000 });
+      await link.click({ modifiers: ["Control"], ...ONE_TRY });
     });
     await becomes(window.tab, "pay.py");
 

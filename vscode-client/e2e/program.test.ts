@@ -9,7 +9,9 @@ import { becomes, texts } from "./window";
 
 const code = new VsCode();
 const onPath = path.join(code.scratch.home, "bin");
-before(() => code.start({ askForTrust: true, onPath: [onPath] }));
+// VS Code gives extensions the PATH of a login shell.
+writeFile(path.join(code.scratch.home, ".profile"), `PATH="${onPath}:/usr/bin:/bin"\n`);
+before(() => code.start({ askForTrust: true }));
 after(() => code.stop());
 
 /** Puts a linewhy at `file` that notes each of its starts in the project's `starts`. */

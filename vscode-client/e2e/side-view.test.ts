@@ -69,6 +69,7 @@ test("a long list comes in pages", async () => {
   const project = code.scratch.project("paged");
   project.record(Array.from({ length: 60 }, (_, number) => ({ summary: `Step ${number}` })));
   await code.window(project.root, null, async (window) => {
+    await becomes(window.status, "linewhy");
     await window.command("linewhy: Focus on Tasks View");
     await window.row("Step 59").waitFor();
     await window.press("End");

@@ -2,6 +2,7 @@
 
 import { ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
+import { readdirSync, readFileSync } from "node:fs";
 import * as path from "node:path";
 import { createInterface } from "node:readline";
 import { Browser, chromium } from "playwright-core";
@@ -39,13 +40,12 @@ export class VsCode {
   private browser: Browser | undefined;
   private address = "";
 
-  async start({ askForTrust = false, onPath = [] as string[] } = {}): Promise<void> {
+  async start({ askForTrust = false } = {}): Promise<void> {
     const node = path.join(EDITORS, "bin/node");
     // conda's wrapper would run whichever node is on PATH.
     const entry = path.join(EDITORS, "share/code-server/out/node/entry.js");
     const common = [entry, "--user-data-dir", this.data];
-    const PATH = [...onPath, this.scratch.env.PATH].join(path.delimiter);
-    const env = { ...this.scratch.env, PATH, EXTENSIONS_GALLERY: "{}" };
+    const env = { ...this.scratch.env, EXTENSIONS_GALLERY: "{}" };
     const vsix = path.join(REPOSITORY, "vscode-client/linewhy.vsix");
     execFileSync(node, [...common, "--install-extension", vsix], { env });
 
@@ -101,6 +101,10 @@ export class VsCode {
       await use(window);
     } catch (error) {
       await window.screenshot(`failed-${path.basename(opened)}`);
+      for (const log of readdirSync(this.data, { recursive: true, encoding: "utf8" })) {
+        if (log.endsWith("linewhy.log"))
+          console.log(readFileSync(path.join(this.data, log), "utf8"));
+      }
       throw error;
     } finally {
       // Leaving the page ends its extension host, which closing alone would leave running.

@@ -8,7 +8,8 @@ import { Locator, Page } from "playwright-core";
 import { REPOSITORY } from "./scratch";
 
 // Long, for a busy machine. A passing test never waits this long.
-export const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
+export const PATIENCE_MS = 120_000;
+export const ONE_TRY = { timeout: 5000 };
 
 /** Repeats `check` until it stops throwing. */
 export async function eventually<T>(check: () => Promise<T> | T): Promise<T> {
@@ -118,17 +119,22 @@ export class Window {
   async command(title: string): Promise<void> {
     const input = this.page.locator(".quick-input-box input");
     await eventually(async () => {
+      // An open palette does not learn of new commands.
+      if (await input.isVisible()) await this.press("Escape");
       await this.press("F1");
-      await input.fill(`>${title}`, { timeout: 5000 });
+      await input.fill(`>${title}`, ONE_TRY);
       const names = this.page.locator(".quick-input-list .label-name");
-      await names.getByText(title, { exact: true }).first().click({ timeout: 5000 });
+      await names.getByText(title, { exact: true }).first().click(ONE_TRY);
     });
   }
 
   async goTo(line: number, column = 1): Promise<void> {
-    await this.press("Escape", "Control+g");
-    await this.page.locator(".quick-input-box input").fill(`:${line}:${column}`);
-    await this.page.locator(".quick-input-list").getByText(`line ${line}`).waitFor();
+    // Anything that takes the focus closes the box, and then it is opened again.
+    await eventually(async () => {
+      await this.press("Escape", "Control+g");
+      await this.page.locator(".quick-input-box input").fill(`:${line}:${column}`, ONE_TRY);
+      await this.page.locator(".quick-input-list").getByText(`line ${line}`).waitFor(ONE_TRY);
+    });
     await this.press("Enter");
     await becomes(this.cursorLine, line);
   }
@@ -138,7 +144,7 @@ export class Window {
     return eventually(async () => {
       await this.goTo(line, column);
       await this.press("Control+k", "Control+i");
-      await this.hoverBox.filter({ hasText: expected }).waitFor({ timeout: 5000 });
+      await this.hoverBox.filter({ hasText: expected }).waitFor(ONE_TRY);
       return (await texts(this.hoverBox)).join();
     });
   }

@@ -1,15 +1,16 @@
-"""An activity's edits: their two sides, and where their lines are now."""
+"""A task's steps, and an activity's edits: their two sides, and where their lines are now."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from linewhy.core.activity import Activity
 from linewhy.core.errors import InputError
 from linewhy.core.git import run_git
 from linewhy.core.lineage.lines import fingerprint, weight
 from linewhy.core.lineage.patches import parse_patch
 from linewhy.core.project import Project
 from linewhy.core.store import Store
-from linewhy.core.store.browsing import later_names
+from linewhy.core.store.browsing import children, has_children, later_names
 from linewhy.core.store.edits import END, StoredEdit
 from linewhy.core.story import Blame
 
@@ -17,6 +18,7 @@ from linewhy.core.story import Blame
 _GAP = "…"
 _MOST_PROBES = 8
 _MOST_OTHER_FILES = 20
+_LONGEST_CHAIN = 1000
 
 
 class Place(NamedTuple):
@@ -24,6 +26,39 @@ class Place(NamedTuple):
     # Lines count from 1, and `last` is included.
     first: int
     last: int
+
+
+class Step(NamedTuple):
+    activity: Activity
+    has_steps: bool
+
+
+def steps_of(store: Store, task: str, limit: int) -> list[Step]:
+    """What stands under a task, newest first.
+
+    In roo-logger's habit a parent is just the previous step. Such a chain is one flat list.
+    """
+    steps: list[Step] = []
+    for activity in children(store, task, limit):
+        chain: list[Step] = []
+        while len(chain) < _LONGEST_CHAIN and (following := _next_step(store, activity)):
+            if following.id == task:
+                break
+            chain.append(Step(activity, False))
+            activity = following
+        steps += [Step(activity, has_children(store, activity.id)), *reversed(chain)]
+        if len(steps) >= limit:
+            break
+    return steps[:limit]
+
+
+def _next_step(store: Store, activity: Activity) -> Activity | None:
+    following = [] if activity.status else children(store, activity.id, 2)
+    if len(following) != 1:
+        return None
+    is_action = activity.type in ("command_execution", "error_encountered")
+    is_step = is_action or activity.logs_dir is not None or store.edits.of_activity(activity.id)
+    return following[0] if is_step else None
 
 
 def sides(store: Store, edit: StoredEdit) -> tuple[list[str], list[str]]:

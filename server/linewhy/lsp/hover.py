@@ -17,6 +17,7 @@ from linewhy.lsp.markdown import code_block, command_link
 from linewhy.lsp.protocol import Target
 
 _CATCHING_UP = "linewhy is taking in new records. Try again in a moment."
+_FIRST = ("reason", "byline", "caution")
 _DIFF = ("removed", "added")
 _LONGEST_NOTE = 80
 _LONG_WORD = re.compile(r"[!-~]{60}(?=[!-~]{20})")
@@ -32,7 +33,8 @@ def hover(subject: Subject, markdown: bool, links: bool) -> types.Hover | None:
         story = _story(subject)
     if story.is_empty:
         return None
-    rows = list(line_rows(story))
+    # Under a language's own hover only the first rows show, and a doubt must be among them.
+    rows = sorted(line_rows(story), key=lambda row: row.role not in _FIRST)
     if not markdown:
         return _as_hover("\n".join(map(plain, rows)), markdown)
     if not links:

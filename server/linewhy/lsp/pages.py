@@ -10,9 +10,9 @@ from lsprotocol import types
 from pygls.workspace import PositionCodec
 
 from linewhy.core.activity import Activity
+from linewhy.core.browsing import steps_of
 from linewhy.core.errors import LinewhyError
 from linewhy.core.lineage.lines import split_lines
-from linewhy.core.store import browsing
 from linewhy.core.story import LineEvent, LineStory, reason_of
 from linewhy.core.surroundings import surroundings_of
 from linewhy.formats import story_text as words
@@ -38,7 +38,7 @@ class _Writer:
         self.lines += [""] * bool(self.lines) + [f"# {one_line(text)}", ""]
 
     def rows(self, rows: Iterable[Row]) -> None:
-        # Only a row that starts with recorded text is indented, so that none passes for ours.
+        # A byline starts with recorded text, which must not pass for a heading or a diff.
         self.lines += ["  " * (row.role == "byline") + words.plain(row) for row in rows]
 
     def field(self, name: str, text: str | None) -> None:
@@ -100,22 +100,28 @@ def _write_line(out: _Writer, story: LineStory) -> None:
         out.lines.append("No agent is known to have changed this line.")
         return
     out.rows(words.line_rows(story, _LONGEST_LINE))
-    events = [event for event in (story.touch, story.owner, *story.history) if event]
-    out.heading("History, newest first")
-    for event in events:
-        _write_event(out, event)
-    out.lines.pop()
+    if story.owner:
+        target = Target(out.uri, activity=story.owner.activity.id)
+        out.lines += ["", ""]
+        out.link("Activity", protocol.SHOW_STORY, target)
+        out.actions(target, out.lines.pop() + " · ")
+    _write_events(out, "Since then" if story.owner else "By an agent", filter(None, [story.touch]))
+    _write_events(out, "History, newest first", story.history)
     out.list("Reason stated in", [story.stated_in] if story.stated_in else [])
     out.list("Tasks", story.surroundings.tasks)
     out.list("Looked up first", story.surroundings.research)
 
 
-def _write_event(out: _Writer, event: LineEvent) -> None:
-    out.activity(event.activity, f"{event.action.capitalize()}: ")
-    out.lines.append(f"  {one_line(reason_of(event.activity))}")
-    out.rows(words.diff_rows(event))
-    out.actions(Target(out.uri, activity=event.activity.id))
-    out.lines.append("")
+def _write_events(out: _Writer, heading: str, events: Iterable[LineEvent]) -> None:
+    for number, event in enumerate(events):
+        if number:
+            out.lines.append("")
+        else:
+            out.heading(heading)
+        out.activity(event.activity, f"{event.action.capitalize()}: ")
+        out.lines.append(f"  {one_line(reason_of(event.activity))}")
+        out.rows(words.diff_rows(event))
+        out.actions(Target(out.uri, activity=event.activity.id))
 
 
 def _write_file(out: _Writer, subject: Subject) -> None:
@@ -146,15 +152,20 @@ def _write_activity(out: _Writer, subject: Subject, activity: Activity) -> None:
     out.field("Branch", activity.branch)
     out.field("Files", ", ".join(activity.files or ()))
     out.field("Id", activity.id)
+    edits = store.edits.of_activity(activity.id)[:_MOST_LISTED]
     around = surroundings_of(store, activity)
-    out.field("Then passed", "\n".join(around.passed_tests))
-    if edits := store.edits.of_activity(activity.id)[:_MOST_LISTED]:
+    if edits:
+        out.field("Then passed", "\n".join(around.passed_tests))
         out.heading("Edits")
     for number, edit in enumerate(edits):
         out.actions(Target(out.uri, None, activity.id, number), f"  {one_line(edit.path)} · ")
     out.list("Part of", around.tasks)
-    out.list("Looked up first", around.research)
-    out.list("Steps, newest first", browsing.children(store, activity.id, _MOST_LISTED + 1))
+    out.list(
+        "Follows", [a for a in store.activities.ancestors(activity, 1) if a not in around.tasks]
+    )
+    out.list("Looked up first", around.research if edits else [])
+    steps = steps_of(store, activity.id, _MOST_LISTED + 1)
+    out.list("Steps, newest first", [step.activity for step in steps])
     for heading, values in (("Research", activity.research), ("Details", activity.details)):
         if values:
             out.heading(heading)

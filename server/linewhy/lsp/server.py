@@ -108,13 +108,17 @@ class Server(LanguageServer):
         while True:
             try:
                 await self._round()
-            except Exception:
-                logger.exception("Upkeep failed")
+            except Exception as error:
+                problems = [f"{type(error).__name__}: {error}"]
+                if problems != self._problems:
+                    logger.exception("Upkeep failed")
+                    self._announce(Status(state="failed", problems=problems))
             await asyncio.sleep(_ROUND_SECONDS)
 
     async def _round(self) -> None:
         future = self._upkeep_thread.submit(self._upkeep.round, self.editor(), self.options.trusted)
-        if status := await asyncio.wrap_future(future):
+        status, has_changed = await asyncio.wrap_future(future)
+        if has_changed or status["problems"] != self._problems:
             self._announce(status)
 
     def _announce(self, status: Status) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from linewhy.core.activity import Activity
+from linewhy.core.browsing import Step, steps_of
 from linewhy.core.errors import LinewhyError
 from linewhy.core.store import Store, browsing
 from linewhy.core.store.edits import StoredEdit
@@ -44,14 +45,15 @@ def under(subject: Subject, research: bool, limit: int) -> TreeRows:
     store, uri, parent = subject.project.store, subject.root_uri, subject.target.activity
     with store.db.reading():
         if parent is not None:
-            activities = browsing.children(store, parent, limit + 1)
+            steps = steps_of(store, parent, limit + 1)
         elif research:
-            activities = browsing.research(store, limit + 1)
+            steps = [Step(entry, False) for entry in browsing.research(store, limit + 1)]
         else:
-            activities = list(islice(browsing.outermost(store), limit + 1))
+            tasks = islice(browsing.outermost(store), limit + 1)
+            steps = [Step(task, browsing.has_children(store, task.id)) for task in tasks]
         edits = store.edits.of_activity(parent) if parent else []
         rows = [_edit_row(uri, edit, number) for number, edit in enumerate(edits)]
-        rows += [_activity_row(store, uri, activity) for activity in activities]
+        rows += [_activity_row(store, uri, step.activity, step.has_steps) for step in steps]
     return _page(rows, limit)
 
 
@@ -61,7 +63,7 @@ def of_file(subject: Subject, limit: int) -> TreeRows:
     with project.settled():
         story = project.why_file(path, subject.text, limit=limit + 1)
         rows = [
-            _activity_row(project.store, subject.root_uri, entry.activity, path)
+            _activity_row(project.store, subject.root_uri, entry.activity, path=path)
             for entry in story.entries
         ]
     return _page(rows, limit)
@@ -103,12 +105,14 @@ def _project_row(subject: Subject) -> TreeRow:
     )
 
 
-def _activity_row(store: Store, uri: str, activity: Activity, path: str | None = None) -> TreeRow:
+def _activity_row(
+    store: Store, uri: str, activity: Activity, is_task: bool = False, path: str | None = None
+) -> TreeRow:
     """An activity that is one edit and no more is that edit's row."""
     edits = store.edits.of_activity(activity.id)
-    is_task = path is None and browsing.has_children(store, activity.id)
     number = None if is_task else _only_edit(edits, path)
     file = edits[number].path.rpartition("/")[2] if number is not None and path is None else ""
+    file = "" if file in activity.summary else file
     notes = "open" * (activity.status == "open"), file, results_text(activity)
     query = (activity.research or {}).get("query")
     return TreeRow(

@@ -23,8 +23,8 @@ class Upkeep:
         self._followers: dict[str, Follower] = {}
         self._last: object = None
 
-    def round(self, editor: Editor, trusted: bool) -> Status | None:
-        """Drain and settle every store. The status, if anything changed since the last round."""
+    def round(self, editor: Editor, trusted: bool) -> tuple[Status, bool]:
+        """Drain and settle every store. The status, and whether anything has changed since."""
         self.follow(editor.folder_locations() if trusted else [])
         revisions, problems, has_activity = {}, [], False
         for location in editor.stored_locations():
@@ -37,12 +37,12 @@ class Upkeep:
             except LinewhyError as error:
                 problems.append(str(error))
         seen = revisions, problems, editor.folders
-        if seen == self._last:
-            return None
-        self._last = seen
+        has_changed, self._last = seen != self._last, seen
         if has_activity or problems:
-            return Status(state="ready" if has_activity else "failed", problems=problems)
-        return Status(state="empty" if editor.folders else "noProject", problems=[])
+            return Status(
+                state="ready" if has_activity else "failed", problems=problems
+            ), has_changed
+        return Status(state="empty" if editor.folders else "noProject", problems=[]), has_changed
 
     def follow(self, locations: list[Location]) -> None:
         """Follow agents' own history in these projects, and in no other."""
