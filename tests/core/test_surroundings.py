@@ -8,6 +8,7 @@ from linewhy import Activity, Edit
 from linewhy.core import clock, recorder
 from linewhy.core.activity import Amendment
 from linewhy.core.research import research_activity
+from tests.mcp.client import connect
 
 HOUR = 3600 * clock.SECOND
 
@@ -74,19 +75,25 @@ def test_a_short_outline_needs_no_status(log):
 
 
 @pytest.mark.parametrize(
-    ("steps", "fields"), [(30, {}), (2, {"logs_dir": "logs"}), (1, {"type": "command_execution"})]
+    ("steps", "fields"),
+    [
+        (30, {}),
+        (2, {"agent": None}),
+        (1, {"type": "command_execution"}),
+        (1, {"type": "code_generation", "files": ["b.py"]}),
+    ],
 )
 @pytest.mark.parametrize("task", [None, "Real task"])
 def test_a_chain_of_previous_steps_is_no_task(log, steps, fields, task):
     parent = task and log.task(task)
     for number in range(steps):
-        parent = log.note(f"Step {number}", parent_id=parent, **fields)
-    log.edit("a", parent_id=parent)
+        parent = log.note(f"Step {number}", parent_id=parent, **{"agent": "Roo"} | fields)
+    log.edit("a", parent_id=parent, agent="Roo")
     assert log.tasks("a") == ([task] if task else [])
 
 
-def test_in_a_log_folder_a_parent_of_several_is_a_task(log):
-    plan = log.note("Plan", logs_dir="logs", parent_id=log.note("Earlier", logs_dir="logs"))
+def test_among_steps_a_parent_of_several_is_a_task(log):
+    plan = log.note("Plan", parent_id=log.note("Earlier", type="command_execution"))
     log.edit("a", parent_id=plan)
     log.edit("b", parent_id=plan)
     assert log.tasks("a") == ["Plan"]
@@ -215,6 +222,18 @@ def test_a_test_run_with_other_details_is_passed_over(log):
     for fixed in ("all", [1], [{"since": failing, "tests": 3}]):
         log.note("Tests", type="test_run", related_ids=[failing], details={"fixed": fixed})
     assert log.around("a").passed_tests == []
+
+
+async def test_research_and_an_edit_that_are_logged_over_mcp(log):
+    log.workspace.commit()
+    async with connect(log.workspace.root) as agent:
+        task = await agent.log("Stop timing out", type="decision_made", status="open")
+        await agent.text("log_research", query="gateway latency")
+        for name in "ab":
+            log.change(name)
+            await agent.log(f"Write {name}", files=[f"{name}.py"], parentId=task)
+    assert log.tasks("a") == log.tasks("b") == ["Stop timing out"]
+    assert (log.research("a"), log.research("b")) == (["gateway latency"], [])
 
 
 def test_the_agents_own_entry_brings_its_research_to_a_captured_edit(log):

@@ -9,6 +9,7 @@ from langchain_anthropic.middleware import (
     FilesystemClaudeTextEditorMiddleware,
     StateClaudeTextEditorMiddleware,
 )
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.tools import tool
 
 from examples.scripted_model import call, say
@@ -18,6 +19,7 @@ from tests.langchain_capture.agents import (
     PAY,
     agent_with,
     community_tools,
+    config,
     deep_agent,
     evidence,
     logged,
@@ -220,6 +222,34 @@ def test_parallel_edits_of_one_file(shop):
     other = call("replace_text", path="pay.py", old="BACKOFF = 1", new="BACKOFF = 8")
     owners = owners_by_order(shop, call("replace_text", **RAISE), other)
     assert owners == [(1, "reported"), None, (2, "reported")]
+
+
+def test_parallel_edits_that_end_one_after_the_other_keep_their_lines(shop):
+    started, turns = threading.Barrier(3), [threading.Event() for _ in range(4)]
+
+    class NextTurn(BaseCallbackHandler):
+        def on_tool_end(self, output, **_):
+            turns[int(output.text) + 1].set()
+
+    @tool
+    def patch(path: str, old: str, new: str, turn: int) -> int:
+        """Replace text, once the call before has been recorded."""
+        started.wait(20)
+        turns[turn].wait(20)
+        shop.write(path, shop.read(path).replace(old, new))
+        return turn
+
+    news = "TIMEOUT = 30", "RETRIES = 4\n\nJITTER = True", "BACKOFF = 8"
+    calls = [
+        call("patch", path="pay.py", old=old, new=new, turn=turn)
+        for turn, (old, new) in enumerate(zip(PAY.splitlines(), news, strict=True))
+    ]
+    settings = config(shop)
+    settings["callbacks"].append(NextTurn())
+    turns[0].set()
+    agent_with([patch], say("All", *calls)).invoke({"messages": "Tune"}, settings)
+    owners = [owner and owner[0] for owner in lines_by_order(shop, "pay.py")]
+    assert owners[:2] + owners[3:] == [1, 2, 2, 3]
 
 
 def test_a_failed_edit_gets_nothing_of_its_neighbours(shop):

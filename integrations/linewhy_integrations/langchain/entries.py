@@ -178,9 +178,9 @@ class Entries:
                 is_short = len(value) <= _ARGUMENT and "\n" not in value
                 is_action = key == "command" and value.isidentifier()
                 keep = value in paths or (is_short and (texts or is_action))
-                value = value if keep else f"({len(value):,} characters)"
+                value = value if keep else f"(text of length {len(value):,})"
             elif isinstance(value, Mapping | list):
-                value = f"({len(value):,} items)"
+                value = f"({type(value).__name__} of length {len(value):,})"
             elif not isinstance(value, int | float | None):
                 value = f"({type(value).__name__})"
             brief[self._clip(str(key), _ARGUMENT)] = value

@@ -5,11 +5,13 @@ The disk says what changed. The arguments only say which of the calls it can hav
 
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress, count
 from typing import Any
 
 from linewhy.core.activity import Edit
+from linewhy.core.lineage.diff import common_runs
 from linewhy.core.lineage.lines import split_lines
 from linewhy_integrations.langchain.tool_kinds import command_in, paths_in, texts_in
 
@@ -34,15 +36,40 @@ def own_part(edit: Edit, own: Arguments, rivals: Sequence[Arguments]) -> Edit | 
         return None
     if edit.after is None or edit.old_path:
         return replace(edit, evidence="reported")
-    had = set(split_lines(edit.before or ""))
     mine, theirs = _Wording(own), [_Wording(rival) for rival in rivals]
-    lines = split_lines(edit.after)
+    old, new = split_lines(edit.before or ""), split_lines(edit.after)
+    # The others' lines go on both sides, so that this edit leaves them with their owners.
+    without: list[str] = []
     ranges: list[tuple[int, int]] = []
-    for number, line in enumerate(lines, 1):
-        if line not in had and mine.has(line) and not any(other.has(line) for other in theirs):
-            adjoins = ranges and not "".join(lines[ranges[-1][1] : number - 1]).strip()
+    for removed, added, start, shared in _hunks(old, new):
+        is_mine = [mine.has(line) and not any(t.has(line) for t in theirs) for line in added]
+        is_mine = _with_blank_lines(added, is_mine)
+        if len(removed) == len(added):
+            without += [r if m else a for r, a, m in zip(removed, added, is_mine, strict=True)]
+        elif added and all(is_mine):
+            without += removed
+        else:
+            without += [line for line, m in zip(added, is_mine, strict=True) if not m]
+        without += shared
+        for number in compress(count(start + 1), is_mine):
+            adjoins = ranges and ranges[-1][1] == number - 1
             ranges.append((ranges.pop()[0] if adjoins else number, number))
-    return replace(edit, evidence="reported", lines=ranges) if ranges else None
+    before = "".join(f"{line}\n" for line in without) if without else edit.before and ""
+    return replace(edit, before=before, evidence="reported", lines=ranges) if ranges else None
+
+
+def _hunks(old: list[str], new: list[str]) -> Iterator[tuple[list[str], list[str], int, list[str]]]:
+    """The lines removed, the lines added and where they start, and the shared lines after them."""
+    old_at = new_at = 0
+    for i, j, size in [*common_runs(old, new), (len(old), len(new), 0)]:
+        yield old[old_at:i], new[new_at:j], new_at, new[j : j + size]
+        old_at, new_at = i + size, j + size
+
+
+def _with_blank_lines(lines: list[str], is_mine: list[bool]) -> list[bool]:
+    """Blank lines go with a block that is otherwise all one call's."""
+    written = [mine for line, mine in zip(lines, is_mine, strict=True) if line.strip()]
+    return [True] * len(lines) if written and all(written) else is_mine
 
 
 class _Wording:

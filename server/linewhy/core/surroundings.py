@@ -19,7 +19,7 @@ _MOST_SUBTASKS = 2
 # A session may last for days, and cover many pieces of work.
 _SESSION_REACH = 3600 * SECOND
 _NEVER_TASKS = ("research", "test_run")
-_STEP_TYPES = ("command_execution", "error_encountered")
+_STEP_TYPES = ("command_execution", "error_encountered", "file_operation")
 # Words that any two pieces of work on code may share.
 _EVERYDAY = frozenset(
     """about after also because before change code could does error file files find first from
@@ -41,7 +41,7 @@ def surroundings_of(
     research: dict[str, Activity] = {}
     for speaker in filter(None, (activity, statement)):
         chain = _chain(store, speaker)
-        own_tasks = _tasks(store, chain)
+        own_tasks = _tasks(store, speaker, chain)
         tasks = tasks or own_tasks
         found = queries.linked_research(store, speaker)
         # A link says what the edit rests on. Order can add nothing to that.
@@ -65,12 +65,10 @@ def _chain(store: Store, activity: Activity) -> list[Ancestor]:
     return chain
 
 
-def _tasks(store: Store, chain: list[Ancestor]) -> list[Activity]:
+def _tasks(store: Store, activity: Activity, chain: list[Ancestor]) -> list[Activity]:
     """Outermost first. In roo-logger's habit a parent is just the previous step, and no task."""
     unmarked = [ancestor for ancestor in chain if ancestor.status is None]
-    is_outline = len(unmarked) <= _MOST_TASKS and not any(
-        a.in_log_file or a.has_edits or a.type in _STEP_TYPES for a in unmarked
-    )
+    is_outline = len(unmarked) <= _MOST_TASKS and not any(_is_step(a, activity) for a in unmarked)
     ids: list[str] = []
     for depth, ancestor in enumerate(chain):
         # Far up a chain of steps, a fork is no sign of the task at hand.
@@ -80,6 +78,13 @@ def _tasks(store: Store, chain: list[Ancestor]) -> list[Activity]:
     # The outermost is the user's request, which must not be the one that is left out.
     kept = ids if len(ids) <= _MOST_TASKS else [*ids[: _MOST_TASKS - 1], ids[-1]]
     return [task for key in reversed(kept) if (task := store.activities.get(key))]
+
+
+def _is_step(ancestor: Ancestor, activity: Activity) -> bool:
+    # An entry from roo-logger's files names no agent.
+    is_imported = ancestor.agent is None and activity.agent is not None
+    wrote_code = ancestor.has_edits or (ancestor.type == "code_generation" and ancestor.names_files)
+    return is_imported or wrote_code or ancestor.type in _STEP_TYPES
 
 
 class _ByOrder:

@@ -24,7 +24,8 @@ class Ancestor(NamedTuple):
     closes_parent: bool
     has_edits: bool
     has_several_children: bool
-    in_log_file: bool
+    names_files: bool
+    agent: str | None
 
 
 class Step(NamedTuple):
@@ -60,7 +61,8 @@ def ancestors(store: Store, parent_id: str) -> list[Ancestor]:
             {_HAS_EDITS},
             (SELECT 1 FROM records WHERE parent = r.id AND kind = 'activity' LIMIT 1 OFFSET 1)
                 IS NOT NULL,
-            r.logs_dir IS NOT NULL OR a.log_file IS NOT NULL
+            iif(a.status IS NULL, json_extract(r.payload, '$.files') IS NOT NULL, 0),
+            a.agent
         FROM chain CROSS JOIN records r ON r.id = chain.id CROSS JOIN activities a ON a.seq = r.seq
         ORDER BY depth"""
     rows = store.db.execute(sql, (parent_id,))
@@ -77,7 +79,7 @@ def linked_research(store: Store, activity: Activity) -> list[Activity]:
             )
             UNION SELECT * FROM (
                 SELECT id FROM records WHERE parent = ?1 AND kind = 'activity'
-                ORDER BY time LIMIT {_MOST_SIBLINGS}
+                ORDER BY time, id LIMIT {_MOST_SIBLINGS}
             )
         ) linked CROSS JOIN records r ON r.id = linked.id CROSS JOIN activities a ON a.seq = r.seq
         WHERE a.type = 'research'"""
@@ -89,7 +91,7 @@ def research_and_subtasks(store: Store, parent_id: str, before: int) -> list[Ste
     """Among a task's last children before a moment, newest first."""
     sql = f"""SELECT r.time, r.id, ?1, a.type = 'research' FROM (
             SELECT seq FROM records WHERE parent = ?1 AND kind = 'activity' AND time < ?2
-            ORDER BY time DESC LIMIT {_MOST_SIBLINGS}
+            ORDER BY time DESC, id DESC LIMIT {_MOST_SIBLINGS}
         ) child CROSS JOIN activities a ON a.seq = child.seq CROSS JOIN records r ON r.seq = a.seq
         WHERE iif(a.type = 'research', a.level != 'error', a.status IS NOT NULL)
         LIMIT {2 * _MOST_RESEARCH}"""
@@ -104,7 +106,7 @@ def session_research(
         CROSS JOIN records r ON r.seq = a.seq
         WHERE a.session = ? AND a.type = 'research' AND a.time >= ? AND a.time < ?
             AND a.level != 'error' AND r.origin = ?
-        ORDER BY a.time DESC LIMIT {_MOST_RESEARCH}"""
+        ORDER BY a.time DESC, r.id DESC LIMIT {_MOST_RESEARCH}"""
     return [Step(*row) for row in store.db.execute(sql, (session, first, before, origin))]
 
 
@@ -129,7 +131,7 @@ def runs_spanning(store: Store, moment: int, origin: str | None) -> list[Activit
         WHERE EXISTS (
             SELECT 1 FROM links l CROSS JOIN records earlier ON earlier.id = l.target
             WHERE l.record = later.seq AND earlier.time < ?1
-        ) AND r.origin = ?2 LIMIT 10"""
+        ) AND r.origin = ?2 ORDER BY r.time, r.id LIMIT 10"""
     return [to_activity(row) for row in store.db.execute(sql, (moment, origin))]
 
 
