@@ -40,6 +40,7 @@ def test_the_text_is_gone_from_every_file(one):
     log_failure(project.location, "hook", f"could not record {WORD}")
     spool.write_whole(project.location, f"{one.store_dir}/pending/turn", WORD)
     spool.write_whole(project.location, f"{one.store_dir}/spool/1.json.unreadable", [doomed, WORD])
+    spool.write_whole(project.location, f"{one.store_dir}/repairing-killed/copy", WORD)
     waiting = project.intake.prepare(Amendment(target=doomed, fields={"context": WORD}))
     places = one.store_dir, one.root / "logs"
     assert one.owners("pay.py") != [None]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from linewhy.core import failures, recorder, spool
 from linewhy.core.erasing import erase
-from linewhy.core.health import COPY_PREFIX
+from linewhy.core.health import COPY_PREFIX, drop_unfinished_repairs
 from linewhy.core.lineage.lines import TELLING, fingerprint, weight
 from linewhy.core.project import Project
 from linewhy.core.settling import settle
@@ -34,6 +34,8 @@ def forget(project: Project, ids: Sequence[str]) -> Forgotten:
     store, location = project.store, project.location
     recorder.drain(store)
     with store.db.writing():
+        # A repair that is running holds this lock.
+        drop_unfinished_repairs(location)
         lasting_in = _lasting_in(store, ids)
         erasures = erase(store, ids)
         targets = (store.records.get(erasure.parent or "", edits=False) for erasure in erasures)

@@ -94,6 +94,12 @@ def repair(location: Location) -> Repaired | None:
     return repaired
 
 
+def drop_unfinished_repairs(location: Location) -> None:
+    """A repair that was killed leaves its working copies."""
+    for leftover in Path(location.store_dir).glob(_WORK_PREFIX + "*"):
+        shutil.rmtree(leftover)
+
+
 def _replace(location: Location, stack: ExitStack) -> Repaired:
     # Closing any handle on the file drops this process's locks on it, so this one closes last.
     file = stack.enter_context(open(location.database, "rb"))  # noqa: SIM115
@@ -105,8 +111,7 @@ def _replace(location: Location, stack: ExitStack) -> Repaired:
         stack.enter_context(old.db.locked())
         with suppress(StoreError), old.db.plain_errors():
             is_sound = not salvage.faults(old)
-    for leftover in Path(location.store_dir).glob(_WORK_PREFIX + "*"):
-        shutil.rmtree(leftover)
+    drop_unfinished_repairs(location)
     work = stack.enter_context(tempfile.TemporaryDirectory("", _WORK_PREFIX, location.store_dir))
     wal = Path(location.database + "-wal")
     frames = wal.read_bytes() if wal.exists() else b""
