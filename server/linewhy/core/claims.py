@@ -19,6 +19,9 @@ _LOOKING = re.compile(
     r"|investigat|explor|scan|verif|stud|brows)(e|es|ed|s|is|ing|ned|ning|y|ied|ying)?(?![a-z])",
     re.IGNORECASE,
 )
+_LOOKING_COMMAND = re.compile(
+    r"(cat|head|tail|less|grep|rg|ls|wc|git (diff|show|log|status|blame|add|commit))\b[^>]*$"
+)
 _LOOKING_JAPANESE = re.compile(r"読[みむん込取]|確認|調査|閲覧|参照|検索|一覧|分析|把握")
 _CHANGING = re.compile(
     r"(\band|\bthen|[,;]) (\w+ed|add|fix|update|change|set|rewrote|wrote|made|split)\b"
@@ -27,7 +30,7 @@ _CHANGING = re.compile(
 )
 _PLANNING = re.compile(
     r"^(i('ll| will| am going to| plan to)|will|about to|going to|plan(ning)?( to|:)|next[,:]"
-    r"|before (edit|chang)\w+|todo:)|これから|する予定",
+    r"|before (edit|chang)\w+|todo:|start(ing)? (to|\w+ing))|これから|する予定|開始(:|：|$)",
     re.IGNORECASE,
 )
 _LOOKED_AT_KEY = re.compile(
@@ -88,6 +91,8 @@ def supersedes(entry: Activity, earlier: Activity, path: str, new_text: str) -> 
 def _only_looked(activity: Activity) -> bool:
     details = activity.details or {}
     operations = [text for key in _OPERATION_KEYS if isinstance(text := details.get(key), str)]
+    if not operations and _LOOKING_COMMAND.match(str(details.get("command"))):
+        return True
     if operations:
         return any(_says_looking(operation) for operation in operations)
     # "Check the limit before paying" describes new code.

@@ -24,7 +24,9 @@ _ACTIONS = ("command_execution", "code_generation", "file_operation", "test_run"
 
 
 def is_error(activity: Activity) -> bool:
-    return activity.type == "error_encountered" or activity.level == "error"
+    """Real logs give a command that failed as a warning, too."""
+    failed = activity.level == "warn" and _verdict(activity) is False
+    return failed or activity.type == "error_encountered" or activity.level == "error"
 
 
 def failures_of(run: Activity) -> list[dict[str, Any]]:

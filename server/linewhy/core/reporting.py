@@ -9,6 +9,7 @@ import os
 import threading
 import time
 from collections.abc import Collection, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from linewhy.core.activity import Activity, Amendment, Edit
@@ -36,7 +37,9 @@ _QUICK_FILES = 200
 
 @dataclass(slots=True)
 class _Note:
+    # The latest sight of the tree in one state, and the time of the first.
     snapshot: Snapshot
+    since: int
     # When the agent first called with the tree in this state; None if it never did.
     called: int | None
     # Whether that call reported edits, of which more may follow.
@@ -44,7 +47,7 @@ class _Note:
 
 
 class Reporter:
-    """Call it from one thread. It has another of its own."""
+    """Call it from one thread. It has others of its own."""
 
     def __init__(self, location: Location) -> None:
         self._location = location
@@ -59,14 +62,23 @@ class Reporter:
         self._whole_file_floors: dict[str, int] = {}
         # For each file, the entry that named it while it had not changed, and when.
         self._announced: dict[str, tuple[Activity, int]] = {}
-        self._unnoted_call: tuple[int, bool] | None = None
-        self._wake, self._stopping = threading.Event(), False
+        self._worker = ThreadPoolExecutor(1, "linewhy-reporter")
+        self._pending: Future[None] | None = None
+        self._stopping = threading.Event()
         self._note(None, time.time_ns())
-        threading.Thread(target=self._run, name="linewhy-reporter", daemon=True).start()
+        threading.Thread(target=self._tick_until_stopped, name="linewhy-ticks", daemon=True).start()
 
     def stop(self) -> None:
-        self._stopping = True
-        self._wake.set()
+        self._stopping.set()
+        self._worker.shutdown(wait=False, cancel_futures=True)
+
+    def tick(self) -> None:
+        self._note_quietly(None, False)
+
+    def wait(self) -> None:
+        """Until the last call's note of a large tree is taken."""
+        if self._pending is not None:
+            self._pending.result()
 
     def note_call(self, before_editing: Collection[str] = (), *, starts_work: bool = False) -> None:
         """The agent showed itself, perhaps in a way that says that it has changed nothing yet."""
@@ -103,10 +115,29 @@ class Reporter:
             while groups:
                 before, paths = groups.popitem()[1]
                 changes = self._worktree.changes(before, after, paths)
-                found += changes.edits
+                found += [self._traced(edit, before, after) for edit in changes.edits]
                 for path in {*changes.files, *(edit.old_path or "" for edit in changes.edits)}:
                     searches.pop(path, None)
+        renamed = {edit.old_path for edit in found}
+        found = [edit for edit in found if edit.after is not None or edit.path not in renamed]
         return self._settle(activity, claim, found, now)
+
+    def _traced(self, edit: Edit, before: Snapshot, after: Snapshot) -> Edit:
+        """A new file may be an old one under another name, which the entry need not give."""
+        if edit.before is not None or edit.lines:
+            return edit
+        after = after if after.scope is None else self._worktree.snapshot()
+        root, lines = self._location.root, _telling(edit.after)
+        names = {*before.files, *after.files}
+        gone = [name for name in names if not os.path.lexists(os.path.join(root, name))]
+        # A commit hides a file that is gone from the list of dirty ones.
+        candidates = gone if _state(before, "") == _state(after, "") else None
+        for other in self._worktree.changes(before, after, candidates).edits:
+            old = _telling(other.before)
+            is_source = other.after is None and 2 * len(old & lines) > len(old)
+            if is_source or (other.old_path and other.path == edit.path):
+                return replace(edit, before=other.before, old_path=other.old_path or other.path)
+        return edit
 
     def _settle(self, activity: Activity, claim: Claim, found: list[Edit], now: int) -> list[Edit]:
         edits = []
@@ -117,7 +148,7 @@ class Reporter:
             if (
                 earlier
                 and is_contested
-                and not supersedes(activity, earlier, edit.path, _new(edit))
+                and not supersedes(activity, earlier, edit.path, _changed_text(edit))
             ):
                 # With a range, the agent can still say that the change is this entry's.
                 self._announced[edit.path] = activity, now
@@ -147,7 +178,7 @@ class Reporter:
         tried = _state(after, path)
         notes = [note for note in notes if _speaks_of(note, path) and _time(note) >= floor]
         for note in reversed(notes):
-            is_last = now - _time(note) > WINDOW or note is notes[0]
+            is_last = now - note.since > WINDOW or note is notes[0]
             if note.called is None and not is_last:
                 continue
             if _state(note.snapshot, path) != tried:
@@ -161,21 +192,20 @@ class Reporter:
         if self._is_quick:
             return self._note(None, now, reported)
         snapshot = self._note(paths, now, reported) if paths else None
-        self._unnoted_call = now, reported
-        self._wake.set()
+        # In a burst of calls, one note that has not begun serves them all.
+        if self._pending is None or self._pending.running() or self._pending.done():
+            self._pending = self._worker.submit(self._note_quietly, now, reported)
         return snapshot
 
-    def _run(self) -> None:
-        while True:
-            self._wake.wait(_TICK_SECONDS)
-            self._wake.clear()
-            if self._stopping:
-                return
-            call, self._unnoted_call = self._unnoted_call, None
-            try:
-                self._note(None, *(call or (None, False)))
-            except Exception as error:
-                log_failure(self._location, "mcp", error)
+    def _tick_until_stopped(self) -> None:
+        while not self._stopping.wait(_TICK_SECONDS):
+            self.tick()
+
+    def _note_quietly(self, called: int | None, reported: bool) -> None:
+        try:
+            self._note(None, called, reported)
+        except Exception as error:
+            log_failure(self._location, "mcp", error)
 
     def _note(
         self, paths: Collection[str] | None, called: int | None, reported: bool = False
@@ -187,7 +217,7 @@ class Reporter:
                 last.snapshot, last.reported = snapshot, last.reported or reported
                 last.called = last.called or called
             else:
-                notes.append(_Note(snapshot, called, reported))
+                notes.append(_Note(snapshot, snapshot.nanoseconds, called, reported))
                 notes.sort(key=_time)
             oldest = snapshot.nanoseconds - WINDOW
             while len(notes) > _MOST_NOTES or (len(notes) > 1 and _time(notes[1]) < oldest):
@@ -236,8 +266,12 @@ def _modified(file: str) -> int | None:
         return None
 
 
-def _new(edit: Edit) -> str:
-    return "\n".join(set(split_lines(edit.after or "")) ^ set(split_lines(edit.before or "")))
+def _telling(text: str | None) -> set[str]:
+    return {line for line in split_lines(text or "") if line.strip()}
+
+
+def _changed_text(edit: Edit) -> str:
+    return "\n".join(_telling(edit.after) ^ _telling(edit.before))
 
 
 def _overlap(edit: Edit, ranges: Ranges) -> Ranges:

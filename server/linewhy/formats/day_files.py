@@ -48,7 +48,7 @@ class DayFiles:
         try:
             seen = stamp_of(file.path)
             if seen != file.stamp:
-                take_in(self._project, file.path)
+                take_in(self._project, [file.path])
             with _locked(file.path) as draft:
                 found = stamp_of(file.path)
                 stamp = self._rewrite(file, found, draft, without)

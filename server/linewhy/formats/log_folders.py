@@ -2,19 +2,22 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from linewhy.core.importing import Imported, Progress, store_entries
-from linewhy.core.named_files import FileFinder
+from linewhy.core.importing import Imported, Progress
 from linewhy.core.project import Project
 from linewhy.core.query import LogScope
 from linewhy.core.store.log_files import EXTENSION, PREFIX
-from linewhy.formats.roo_logger import read_log, to_activity
-from linewhy.formats.salvage import identity
+from linewhy.formats.log_batches import Item, store_items
+from linewhy.formats.roo_logger import read_log
+from linewhy.formats.salvage import Reading, identity
 
 # roo-logger 0.2.0 searches a folder and two levels below it.
 SEARCH_DEPTH = 3
+# From here, a second process saves more than it costs to start.
+PARALLEL_BYTES = 4_000_000
+_PROGRESS_ENTRIES = 200
 _IMPORT_DEPTH = 30
 _SKIPPED = (".git", "node_modules")
 _HEAD_BYTES = 4096
@@ -59,37 +62,48 @@ def scope_of(
     stamps = {file.path: file.stamp for file in known}
     paths = {*stamps, *(file.path for file in list_files(folder, prefix, extension, SEARCH_DEPTH))}
     if changed := sorted(path for path in paths if stamp_of(path) != stamps.get(path)):
-        finder = FileFinder(project.location)
-        for path in changed:
-            take_in(project, path, finder)
+        take_in(project, changed)
         with project.reading():
             known = [file for file in log_files.under(folder) if covered(file.path)]
     scope = LogScope([file.id for file in known], Path(folder).is_relative_to(project.root))
     return scope, [file.problem for file in known if file.problem]
 
 
-def take_in(project: Project, path: str, finder: FileFinder | None = None) -> Imported:
-    """Store a file's entries, and note how the file stood. It may be missing."""
-    result, stamp, entries = Imported(_SOURCE), stamp_of(path), []
-    try:
-        entries, problem = read_log(Path(path).read_bytes())
-    except (FileNotFoundError, NotADirectoryError):
-        problem = None
-    except OSError as error:
-        problem = f"cannot be read: {error.strerror}"
-    result.problems += [f"{path} {problem}"] if problem else []
-    ids = [identity(entry) for entry in entries]
-    with project.store.db.reading():
-        pairs = zip(ids, entries, strict=True)
-        stored = project.store.activities.log_files.stored_among(ids)
-        new = [entry for key, entry in pairs if key not in stored]
-    result.known = len(entries) - len(new)
-    finder = finder or FileFinder(project.location)
-    activities = (to_activity(entry, path, project.location, finder) for entry in new)
-    store_entries(project, activities, path, result)
-    summary = project.intake.clean_text("; ".join(result.problems[:3])) or None
-    with project.store.db.writing():
-        project.store.activities.log_files.note_read(path, stamp, summary, ids)
+def take_in(project: Project, paths: Sequence[str], progress: Progress | None = None) -> Imported:
+    """Store the files' entries, and note how each file stood. One may be missing.
+
+    A `progress` also says that this is a command, which may start a second process.
+    """
+    log_files = project.store.activities.log_files
+    stamps = {path: stamp_of(path) for path in paths}
+    sizes = {path: os.path.getsize(path) if stamps[path] else 0 for path in paths}
+    ids: dict[str, list[str]] = {}
+    problems: dict[str, list[str]] = {}
+
+    def new_items() -> Iterator[Item]:
+        done, total = 0, sum(sizes.values())
+        for path in paths:
+            entries, problem = _read(path)
+            ids[path], problems[path] = list(map(identity, entries)), [problem] if problem else []
+            with project.store.db.reading():
+                stored = log_files.stored_among(ids[path])
+            for number, entry in enumerate(entries):
+                if progress and number % _PROGRESS_ENTRIES == 0:
+                    progress(done + sizes[path] * number // len(entries), total)
+                if ids[path][number] not in stored:
+                    yield entry, path
+            done += sizes[path]
+
+    is_large = sum(sizes.values()) > PARALLEL_BYTES and (os.cpu_count() or 1) > 1
+    added, refusals = store_items(project, new_items(), is_large and progress is not None)
+    for path, refusal in refusals:
+        problems[path].append(refusal)
+    result = Imported(_SOURCE, added, sum(map(len, ids.values())) - added - len(refusals))
+    for path in paths:
+        told = [project.intake.clean_text(f"{path} {problem}") for problem in problems[path]]
+        result.problems += told
+        with project.store.db.writing():
+            log_files.note_read(path, stamps[path], "; ".join(told[:3]) or None, ids[path])
     return result
 
 
@@ -97,20 +111,17 @@ def import_path(project: Project, path: Path, progress: Progress) -> Imported | 
     real = os.path.realpath(path)
     listed = list_files(real, "", EXTENSION, _IMPORT_DEPTH)
     candidates = sorted(entry.path for entry in listed) if path.is_dir() else [real]
-    sizes = {file: os.path.getsize(file) for file in candidates if _is_log(file)}
-    if not sizes:
-        return None
-    result, finder = Imported(_SOURCE), FileFinder(project.location)
-    done, total = 0, sum(sizes.values())
-    for file, size in sizes.items():
-        progress(done, total)
-        part = take_in(project, file, finder)
-        result.added += part.added
-        result.known += part.known
-        result.problems += part.problems
-        done += size
-    progress(total, total)
-    return result
+    logs = [file for file in candidates if _is_log(file)]
+    return take_in(project, logs, progress) if logs else None
+
+
+def _read(path: str) -> Reading:
+    try:
+        return read_log(Path(path).read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return Reading([])
+    except OSError as error:
+        return Reading([], f"cannot be read: {error.strerror}")
 
 
 def _is_log(path: str) -> bool:

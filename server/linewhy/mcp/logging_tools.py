@@ -143,7 +143,7 @@ def _mirror_warnings(session: Session, path: str) -> list[str]:
         file = project.store.activities.log_files.get(path)
     problems = [file.problem] if file and file.problem else []
     if file and stamp_of(path) != file.stamp:
-        problems = take_in(project, path).problems
+        problems = take_in(project, [path]).problems
     elif not problems and path in session.mirror.problems:
         problems = [session.mirror.problems[path]]
     session.mirror.wake()

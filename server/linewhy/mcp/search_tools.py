@@ -91,7 +91,7 @@ def research_page(project: Project, values: Values) -> Values:
         limit=values.get("limit", RECENT_RESEARCH),
         offset=values.get("offset", 0),
     )
-    page = {key: values[key] for key in ("keyword", "type") if key in values}
+    page: Values = {key: values[key] for key in ("keyword", "type") if key in values}
     entries = [research_entry(activity) for activity in found.activities]
     page |= {"count": 0, "entries": entries, "totalCount": found.total}
     page = page if "limit" in values else capped(page, "entries", found.offset)

@@ -32,7 +32,7 @@ def why(session: Session, values: Values) -> str:
     file, lines = split_line_range(values["file"].strip())
     path = project.location.relative(file)
     if "line" in values:
-        lines = values["line"], values.get("endLine", values["line"])
+        lines = values["line"], values.get("endLine") or values["line"]
     elif "endLine" in values:
         raise InputError("endLine needs line, the first of the range")
     session.reporter.note_call(before_editing=[path])

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from linewhy.core.activity import Activity, amended
+from linewhy.core.outcomes import is_error
 from linewhy.core.store.database import Database
 from linewhy.core.store.log_files import LogFiles, day_file
 from linewhy.core.store.text_index import TextIndex
@@ -51,18 +52,19 @@ class Activities:
         for (fields,) in amendments:
             data = amended(data, json.loads(fields))
         if indexed:
-            self._remove_terms(seq)
+            self._remove_rows(seq)
         elif logs_dir:
             log_file = self.log_files.owe(day_file(logs_dir, time))
         activity = Activity.from_json(data)
+        # Not a REPLACE: its savepoint would make the text index write out its buffer each time.
         self._db.execute(
-            f"INSERT OR REPLACE INTO activities VALUES (?{', ?' * 14})",
+            f"INSERT INTO activities VALUES (?{', ?' * 14})",
             (
                 *(seq, time, activity.type, activity.level, activity.status, activity.agent),
                 *(activity.session, activity.branch, activity.sequence),
                 self.serialize(data) if amendments else None,
                 activity.status == "open" and not self._is_closed(activity_id),
-                activity.type == "error_encountered" or activity.level == "error",
+                is_error(activity),
                 activity.reason_source == "captured",
                 str(activity.research.get("type")) if activity.research else None,
                 log_file,
@@ -72,7 +74,7 @@ class Activities:
             "INSERT OR IGNORE INTO files VALUES (?, ?, ?)",
             ((path, time, seq) for path in activity.files or ()),
         )
-        self.text.add(seq, data)
+        self.text.add(seq, data, bool(amendments))
         if first.get("status") == "done":
             self._review_task(activity.parent_id)
 
@@ -84,9 +86,7 @@ class Activities:
         seq = self._db.value(f"SELECT a.seq FROM {SOURCE} WHERE r.id = ?", (activity_id,))
         if seq is None:
             return
-        activity = self._remove_terms(seq)
-        self._db.execute("DELETE FROM activities WHERE seq = ?", (seq,))
-        self._review_task(activity.parent_id)
+        self._review_task(self._remove_rows(seq).parent_id)
 
     def purge_text(self) -> None:
         """Rewrite the text index without what was removed from it."""
@@ -101,7 +101,7 @@ class Activities:
         for (activity_id,) in ids.fetchall():
             self.index(activity_id)
 
-    def _remove_terms(self, seq: int) -> Activity:
+    def _remove_rows(self, seq: int) -> Activity:
         row = self._db.execute(f"SELECT {COLUMNS} FROM {SOURCE} WHERE a.seq = ?", (seq,)).fetchone()
         activity = to_activity(row)
         self.text.remove(seq, json.loads(row[0]))
@@ -109,6 +109,7 @@ class Activities:
             "DELETE FROM files WHERE path = ? AND time = ? AND activity = ?",
             ((path, activity.time, seq) for path in activity.files or ()),
         )
+        self._db.execute("DELETE FROM activities WHERE seq = ?", (seq,))
         return activity
 
     def _is_closed(self, task_id: str) -> bool:

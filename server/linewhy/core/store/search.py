@@ -1,7 +1,11 @@
 """Finding activities by text and by field."""
 
 import json
+from bisect import bisect_left
+from itertools import filterfalse
 from typing import Any
+
+import orjson
 
 from linewhy.core.activity import Activity
 from linewhy.core.query import LogScope, Query
@@ -22,6 +26,7 @@ _TASK_OR_EDIT = """(a.status IS NOT NULL
     OR EXISTS (SELECT 1 FROM records r JOIN edits e ON e.activity = r.id WHERE r.seq = a.seq))"""
 # Up to this many activities outside a scope are listed, which spares a look at each one inside.
 _FEW = 5000
+_SORTED_AT_ONCE = 300
 
 
 def search(store: Store, query: Query) -> tuple[list[Activity], int]:
@@ -31,21 +36,22 @@ def search(store: Store, query: Query) -> tuple[list[Activity], int]:
         excluded = _outside(store.db, query.scope)
         if len(excluded) > _FEW:
             tests, excluded = tests | _inside(query.scope), []
-    for terms in _readings(query.text):
-        matches = _Matches(store.db, terms, tests, excluded)
-        if total := matches.count():
-            page = matches.newest(min(total, query.offset + query.limit))[query.offset :]
-            condition = f"a.seq IN {_LISTED} ORDER BY a.time DESC, r.id DESC"
-            return store.activities.select(condition, json.dumps(page)), total
-    return [], 0
+    whole = fold(query.text or "")
+    if not (words := list(dict.fromkeys(whole.split()))):
+        tests |= {f"a.seq NOT IN {_LISTED}": (json.dumps(excluded),)} if excluded else {}
+        return _page(store, tests, query), _select(store.db, "count(*)", "activities a", tests)[0]
+    matches = _without(_matches(store.db, [whole], tests), excluded)
+    if not matches and words != [whole]:
+        matches = _without(_matches(store.db, words, tests), excluded)
+    total, count = len(matches), query.offset + query.limit
+    if total > max(count, _SORTED_AT_ONCE):
+        matches = _may_be_newest(store.db, matches, count)
+    listed = {f"a.seq IN {_LISTED}": (orjson.dumps(matches).decode(),)}
+    return _page(store, listed, query), total
 
 
-def _readings(text: str | None) -> list[list[str]]:
-    whole = fold(text or "")
-    words = list(dict.fromkeys(whole.split()))
-    if not words:
-        return [[]]
-    return [[whole]] if words == [whole] else [[whole], words]
+def _without(matches: list[int], excluded: list[int]) -> list[int]:
+    return list(filterfalse(set(excluded).__contains__, matches)) if excluded else matches
 
 
 def _field_tests(query: Query) -> Tests:
@@ -89,48 +95,40 @@ def _outside(db: Database, scope: LogScope) -> list[int]:
     return [seq for (seq,) in rows]
 
 
-class _Matches:
-    """The activities that have all the terms and pass all the tests."""
+def _matches(db: Database, terms: list[str], tests: Tests) -> list[int]:
+    """The activities that have all the terms and pass all the tests, in the order stored."""
+    (index, expression), *others = match_expressions(terms).items()
+    join = f"CROSS JOIN activities a ON a.seq = {index}.rowid" if tests else ""
+    tests = {f"{index} MATCH ?": (expression,), **tests}
+    for table, other in others:
+        # The plus keeps SQLite from running the first match once for each row of the second.
+        tests[f"+{index}.rowid IN (SELECT rowid FROM {table} WHERE {table} MATCH ?)"] = (other,)
+    # One row for all: a Python row for each match would cost more than finding it.
+    listed = _select(db, f"group_concat({index}.rowid)", f"{index} {join}", tests)[0]
+    return sorted(orjson.loads(f"[{listed or ''}]"))
 
-    def __init__(self, db: Database, terms: list[str], tests: Tests, excluded: list[int]) -> None:
-        self._db = db
-        self._has_field_tests = bool(tests)
-        self._tests = dict(tests)
-        expressions = match_expressions(terms)
-        self._index = next(iter(expressions), None)
-        self._key = f"{self._index}.rowid" if self._index else "a.seq"
-        for table, expression in expressions.items():
-            # The plus keeps SQLite from running the first match once for each row of the second.
-            test = f"{table} MATCH ?"
-            within = f"+{self._key} IN (SELECT rowid FROM {table} WHERE {test})"
-            self._tests[test if table == self._index else within] = (expression,)
-        if excluded:
-            self._tests[f"{self._key} NOT IN {_LISTED}"] = (json.dumps(excluded),)
 
-    def count(self) -> int:
-        return self._select("count(*)", join=self._has_field_tests)[0]
+def _may_be_newest(db: Database, matches: list[int], count: int) -> list[int]:
+    """Activities are mostly stored in the order of time.
 
-    def newest(self, count: int) -> list[int]:
-        """The first `count` in the total order, by time and then id."""
-        bound = "1"
-        if self._index:
-            # Rows are mostly stored in the order of time. The last ones stored give a time that
-            # the newest cannot be older than, and so a row before which the index is not read.
-            times = self._select("a.time", f"ORDER BY {self._key} DESC LIMIT {count}")
-            earliest = (
-                "SELECT min(+seq) FROM activities INDEXED BY activities_by_time WHERE time >= ?"
-            )
-            bound = f"{self._key} >= {self._db.value(earliest, (min(times),))}"
-            bound += f" AND a.time >= {min(times)}"
-        identity = "(SELECT id FROM records WHERE seq = a.seq)"
-        return self._select(
-            "a.seq", f"AND {bound} ORDER BY a.time DESC, {identity} DESC LIMIT {count}"
-        )
+    The last matches give a time that the newest cannot be older than, and so a first row.
+    """
+    oldest = f"SELECT min(time) FROM activities WHERE seq IN {_LISTED}"
+    first = db.value(
+        f"SELECT min(+seq) FROM activities INDEXED BY activities_by_time WHERE time >= ({oldest})",
+        (json.dumps(matches[-count:]),),
+    )
+    return matches[bisect_left(matches, first or 0) :]
 
-    def _select(self, column: str, rest: str = "", *, join: bool = True) -> list[int]:
-        source = self._index or "activities a"
-        if self._index and join:
-            source += f" CROSS JOIN activities a ON a.seq = {self._key}"
-        sql = f"SELECT {column} FROM {source} WHERE {' AND '.join(self._tests) or 1} {rest}"
-        values = [value for group in self._tests.values() for value in group]
-        return [value for (value,) in self._db.execute(sql, values)]
+
+def _page(store: Store, tests: Tests, query: Query) -> list[Activity]:
+    identity = "(SELECT id FROM records WHERE seq = a.seq)"
+    order = f"ORDER BY a.time DESC, {identity} DESC LIMIT {query.limit:d} OFFSET {query.offset:d}"
+    page = json.dumps(_select(store.db, "a.seq", "activities a", tests, order))
+    return store.activities.select(f"a.seq IN {_LISTED} ORDER BY a.time DESC, r.id DESC", page)
+
+
+def _select(db: Database, column: str, source: str, tests: Tests, rest: str = "") -> list[Any]:
+    sql = f"SELECT {column} FROM {source} WHERE {' AND '.join(tests) or 1} {rest}"
+    values = [value for group in tests.values() for value in group]
+    return [value for (value,) in db.execute(sql, values)]

@@ -3,10 +3,14 @@
 import json
 import unicodedata
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from operator import add
 from typing import Any
 
 from linewhy.core.store.database import Database
+
+# What each table of the index is given for one activity.
+Documents = dict[str, str]
 
 _CONTROLS = bytes.maketrans(bytes([*range(32), 127]), b" " * 33)
 # No folded text holds it, so no match runs from one field into the next.
@@ -31,14 +35,25 @@ def match_expressions(terms: list[str]) -> dict[str, str]:
 class TextIndex:
     def __init__(self, db: Database) -> None:
         self._db = db
+        self._given: Mapping[str, Documents] = {}
 
-    def add(self, seq: int, data: Mapping[str, Any]) -> None:
-        for table, text in _documents(data).items():
+    @contextmanager
+    def given(self, by_id: Mapping[str, Documents]) -> Iterator[None]:
+        """Use documents that were made ahead, outside the write lock."""
+        self._given = by_id
+        try:
+            yield
+        finally:
+            self._given = {}
+
+    def add(self, seq: int, data: Mapping[str, Any], is_amended: bool) -> None:
+        ready = None if is_amended else self._given.get(data.get("id", ""))
+        for table, text in (ready or documents(data)).items():
             self._db.execute(f"INSERT INTO {table} (rowid, text) VALUES (?, ?)", (seq, text))
 
     def remove(self, seq: int, data: Mapping[str, Any]) -> None:
         """The tables keep no text, so `data` must be what was added."""
-        for table, text in _documents(data).items():
+        for table, text in documents(data).items():
             sql = f"INSERT INTO {table} ({table}, rowid, text) VALUES ('delete', ?, ?)"
             self._db.execute(sql, (seq, text))
 
@@ -53,7 +68,7 @@ class TextIndex:
             self._db.execute(f"INSERT INTO {table} ({table}) VALUES (?)", (name,))
 
 
-def _documents(data: Mapping[str, Any]) -> dict[str, str]:
+def documents(data: Mapping[str, Any]) -> Documents:
     text = _SEPARATOR.join(map(fold, _searched_texts(data)))
     short = {*text, *map(add, text, text[1:])}
     return {"trigrams": text, "short_grams": _SEPARATOR.join(short)}
