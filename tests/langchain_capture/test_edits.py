@@ -13,7 +13,9 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.tools import tool
 
 from examples.scripted_model import call, say
+from linewhy import Edit
 from linewhy_integrations.langchain import LinewhyCallbackHandler
+from linewhy_integrations.langchain.overlap import own_part
 from linewhy_integrations.langchain.tool_kinds import kind_of
 from tests.langchain_capture.agents import (
     PAY,
@@ -250,6 +252,12 @@ def test_parallel_edits_that_end_one_after_the_other_keep_their_lines(shop):
     agent_with([patch], say("All", *calls)).invoke({"messages": "Tune"}, settings)
     owners = [owner and owner[0] for owner in lines_by_order(shop, "pay.py")]
     assert owners[:2] + owners[3:] == [1, 2, 2, 3]
+
+
+def test_a_file_caught_half_written_is_not_taken_for_a_new_one():
+    whole = {"path": "pay.py", "text": PAY}
+    assert own_part(Edit("pay.py", None, PAY), whole, [], [RAISE]) is not None
+    assert own_part(Edit("pay.py", "", PAY), whole, [], [RAISE]) is None
 
 
 def test_a_failed_edit_gets_nothing_of_its_neighbours(shop):

@@ -165,6 +165,22 @@ def test_a_subagent_nests_under_its_caller(shop):
     assert len(logged(shop)) == 3
 
 
+def test_nothing_inside_a_tool_that_is_left_out_is_recorded(shop):
+    edit = call("edit_file", file_path="/pay.py", old_string="= 5", new_string="= 30")
+    delegate = call("task", description="Tune the client", subagent_type="general-purpose")
+    turns = say("A helper can do it", delegate), say("Slow gateway", edit), say("Tuned")
+    run(shop, deep_agent(shop.root, *turns), tools={"task": "ignore"})
+    assert "= 30" in shop.read("pay.py")
+    assert [a.summary for a in logged(shop)] == [REQUEST]
+
+
+def test_the_handler_may_run_off_the_event_loop(shop):
+    settings = config(shop)
+    settings["callbacks"][0].run_inline = False
+    MODES["astream"](fixer(shop), {"messages": REQUEST}, settings)
+    assert reasons(shop, "pay.py")[0] == "Slow gateway"
+
+
 def test_an_agent_that_is_a_graphs_node_nests_too(shop):
     graph = StateGraph(MessagesState).add_node("coder", fixer(shop, name="coder"))
     run(shop, graph.add_edge(START, "coder").compile())

@@ -104,6 +104,7 @@ class Journal:
         if watch is not None:
             with self.guard():
                 changes = self._watcher.finish(watch)
+                call.ended = watch.ended
         is_quiet = outcome is None or (call.covered and not outcome.error)
         if is_quiet and not changes.files:
             return

@@ -5,7 +5,7 @@ The disk says what changed. The arguments only say which of the calls it can hav
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress, count
 from typing import Any
@@ -28,34 +28,61 @@ def writes_to(arguments: Arguments, path: str) -> bool:
     return bool(re.search(name, command) and _WRITES.search(command))
 
 
-def own_part(edit: Edit, own: Arguments, rivals: Sequence[Arguments]) -> Edit | None:
+def own_part(
+    edit: Edit, own: Arguments, ended: Sequence[Arguments], running: Sequence[Arguments]
+) -> Edit | None:
     """What can be put down to a file tool's call, when others may have written the file too."""
+    # A file is empty for a moment while it is written, and all its lines would then seem new.
+    if edit.before == "":
+        return None
     if _accounts_for(own, edit):
         return edit
-    if any(_accounts_for(rival, edit) for rival in rivals):
+    if any(_accounts_for(rival, edit) for rival in (*ended, *running)):
         return None
     if edit.after is None or edit.old_path:
         return replace(edit, evidence="reported")
-    mine, theirs = _Wording(own), [_Wording(rival) for rival in rivals]
-    old, new = split_lines(edit.before or ""), split_lines(edit.after)
-    # The others' lines go on both sides, so that this edit leaves them with their owners.
-    without: list[str] = []
+    mine, earlier, later = _Wording([own]), _Wording(ended), _Wording(running)
+    old, on_disk = split_lines(edit.before or ""), split_lines(edit.after)
+    # The edits are told as if made one after the other, in the order in which their calls end.
+    # Each then starts where the last left off, and leaves the others' lines with their owners.
+    after, _ = _undone(old, on_disk, lambda line: later.has(line) and not earlier.has(line))
+    before, ranges = _undone(
+        old, after, lambda line: mine.has(line) and not (earlier.has(line) or later.has(line))
+    )
+    if not ranges:
+        return None
+    return Edit(
+        edit.path,
+        None if edit.before is None and not before else _text(before),
+        edit.after if after == on_disk else _text(after),
+        evidence="reported",
+        lines=ranges,
+    )
+
+
+def _undone(
+    old: list[str], new: list[str], is_meant: Callable[[str], bool]
+) -> tuple[list[str], list[tuple[int, int]]]:
+    """`new` with some of its changed lines taken back, and where in `new` those lines are."""
+    result: list[str] = []
     ranges: list[tuple[int, int]] = []
     for removed, added, start, shared in _hunks(old, new):
-        is_mine = [mine.has(line) and not any(t.has(line) for t in theirs) for line in added]
-        is_mine = _with_blank_lines(added, is_mine)
+        meant = _with_blank_lines(added, list(map(is_meant, added)))
         if len(removed) == len(added):
-            without += [r if m else a for r, a, m in zip(removed, added, is_mine, strict=True)]
-        elif added and all(is_mine):
-            without += removed
+            result += [r if m else a for r, a, m in zip(removed, added, meant, strict=True)]
+        elif added and all(meant):
+            result += removed
         else:
-            without += [line for line, m in zip(added, is_mine, strict=True) if not m]
-        without += shared
-        for number in compress(count(start + 1), is_mine):
+            result += [line for line, m in zip(added, meant, strict=True) if not m]
+        result += shared
+        for number in compress(count(start + 1), meant):
             adjoins = ranges and ranges[-1][1] == number - 1
             ranges.append((ranges.pop()[0] if adjoins else number, number))
-    before = "".join(f"{line}\n" for line in without) if without else edit.before and ""
-    return replace(edit, before=before, evidence="reported", lines=ranges) if ranges else None
+    return result, ranges
+
+
+def _text(lines: list[str]) -> str:
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _hunks(old: list[str], new: list[str]) -> Iterator[tuple[list[str], list[str], int, list[str]]]:
@@ -66,17 +93,17 @@ def _hunks(old: list[str], new: list[str]) -> Iterator[tuple[list[str], list[str
         old_at, new_at = i + size, j + size
 
 
-def _with_blank_lines(lines: list[str], is_mine: list[bool]) -> list[bool]:
+def _with_blank_lines(lines: list[str], meant: list[bool]) -> list[bool]:
     """Blank lines go with a block that is otherwise all one call's."""
-    written = [mine for line, mine in zip(lines, is_mine, strict=True) if line.strip()]
-    return [True] * len(lines) if written and all(written) else is_mine
+    written = [m for line, m in zip(lines, meant, strict=True) if line.strip()]
+    return [True] * len(lines) if written and all(written) else meant
 
 
 class _Wording:
-    """The text that a call asks to be written."""
+    """The text that some calls ask to be written."""
 
-    def __init__(self, arguments: Arguments) -> None:
-        texts = [split_lines(text.strip()) for text in _new_texts(arguments)]
+    def __init__(self, calls: Sequence[Arguments]) -> None:
+        texts = [split_lines(text.strip()) for call in calls for text in _new_texts(call)]
         self._lines = {line.strip() for lines in texts for line in lines} - {""}
         # A replacement may start and end in the middle of a line.
         self._parts = {line.strip() for lines in texts for line in lines[:1] + lines[-1:]}

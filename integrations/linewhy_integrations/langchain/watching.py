@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from weakref import WeakSet
 
+from linewhy.core import clock
 from linewhy.core.activity import Edit
 from linewhy.core.errors import InputError
 from linewhy.core.location import Location
@@ -33,6 +34,7 @@ class Watch:
     rivals: "list[Watch]" = field(default_factory=list)
     # The files that changed while it ran, once that is known.
     changed: Collection[str] | None = None
+    ended: int = 0
 
     def may_have_written(self, path: str) -> bool:
         if self.changed is not None:
@@ -117,6 +119,7 @@ class Watcher:
         with _lock:
             _running.discard(watch)
             rivals, watch.rivals, watch.changed = watch.rivals, [], changed
+            watch.ended = clock.now()
         watch.texts, watch.snapshot = {}, None
         return rivals
 
@@ -183,8 +186,10 @@ def _edits(
 def _own(watch: Watch, edit: Edit, rivals: list[Watch]) -> Edit | None:
     if watch.names is None:
         return edit if _is_alone(watch, edit.path, rivals) else None
-    others = [rival.arguments for rival in rivals if rival.may_have_written(edit.path)]
-    return own_part(edit, watch.arguments, others) if others else edit
+    others = [rival for rival in rivals if rival.may_have_written(edit.path)]
+    ended = [rival.arguments for rival in others if 0 < rival.ended < watch.ended]
+    running = [rival.arguments for rival in others if not 0 < rival.ended < watch.ended]
+    return own_part(edit, watch.arguments, ended, running) if others else edit
 
 
 def _is_alone(watch: Watch, path: str, rivals: list[Watch]) -> bool:
