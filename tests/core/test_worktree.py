@@ -99,6 +99,7 @@ def test_conflict_markers_are_gits(shop):
 
 
 def test_a_rename_is_one_edit(shop):
+    shop.git("gc", "-q")
     (edit,) = watch(shop, lambda: shop.git("mv", "a.py", "名 前.py")).edits
     assert (edit.old_path, edit.path, edit.before, edit.after) == ("a.py", "名 前.py", BASE, BASE)
 

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 from linewhy.core.activity import Activity
 from linewhy.core.attribution import Attributed
-from linewhy.core.clock import SECOND
 from linewhy.core.history import Past
-from linewhy.core.lineage.lines import fingerprint
 from linewhy.core.lineage.marks import Fate, Mark
+from linewhy.core.statements import statement_of
 from linewhy.core.store import Store
-from linewhy.core.store.edits import END, StoredEdit
+from linewhy.core.store.edits import END
 from linewhy.core.story import (
     Blame,
     FileEntry,
@@ -25,8 +24,6 @@ from linewhy.core.surroundings import surroundings_of
 
 _MATCHES: tuple[Match, ...] = ("exact", "reformatted", "moved", "modified")
 _LONGEST_HISTORY = 200
-# How far apart an edit and the agent's own log entry for it may be.
-_LOGGED_WITHIN = 1800 * SECOND
 
 
 def blame(store: Store, path: str, file: Attributed) -> Blame:
@@ -59,7 +56,7 @@ def line_story(store: Store, path: str, file: Attributed, line: int, history: bo
     if owner is None:
         return LineStory(path=path, line=line, text=text, touch=touch)
     edit = store.edits.get(mark.edit)
-    stated_in = _statement(store, edit, owner)
+    stated_in = statement_of(store, edit, owner)
     speaker = stated_in or owner.activity
     change = store.steps.changes(mark.edit).lines.get(mark.line)
     return LineStory(
@@ -133,23 +130,3 @@ def _history(store: Store, mark: Mark | None) -> Iterator[LineEvent]:
             yield event
         change = store.steps.changes(seq).lines.get(line) if seq else None
         mark = change and change.previous
-
-
-def _statement(store: Store, edit: StoredEdit, owner: LineEvent) -> Activity | None:
-    """The agent's own log entry for a captured edit: a report of the same line, close in time."""
-    if owner.activity.reason_source != "captured" or edit.evidence != "observed":
-        return None
-    span = edit.time - _LOGGED_WITHIN, edit.time + _LOGGED_WITHIN
-    reports = store.edits.reporting(fingerprint(owner.new), edit.path, *span)
-    for report in sorted(reports, key=lambda report: abs(report.time - edit.time)):
-        activity = store.activities.get(report.activity)
-        if activity and activity.reason_source != "captured" and _covers(store, report, owner.new):
-            return activity
-    return None
-
-
-def _covers(store: Store, report: StoredEdit, text: str) -> bool:
-    if not report.ranges:
-        return True
-    lines = store.edits.lines(report.after)
-    return any(text in lines[max(0, first - 1) : last] for first, last in report.ranges)

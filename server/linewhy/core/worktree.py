@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from linewhy.core import worktree_git
 from linewhy.core.errors import InputError
 from linewhy.core.exclusions import Exclusions
-from linewhy.core.lineage.lines import split_lines
+from linewhy.core.lineage.lines import is_conflict_mark, split_lines
 from linewhy.core.location import Location
 from linewhy.core.redaction import Redactor
 from linewhy.core.settings import Settings
@@ -31,7 +31,6 @@ _MOST_WALKED = 20_000
 _GENERATED = {"node_modules", "__pycache__", "venv", "target", "dist", "build"}
 # A file that is written twice within its clock's tick keeps its stamp.
 _TICK_NANOSECONDS = 2_000_000_000
-_CONFLICT_MARKS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 # Stands for a text that is not followed, as any text with a NUL does.
 _UNREAD = "\0"
 
@@ -129,7 +128,8 @@ class Worktree:
         changes = Changes([], [])
         for name in changed:
             others = [text and self._followed(name, text) for text in brought.get(name, ())]
-            if name in renamed.values() or (new[name] in others and new[name] != _UNREAD):
+            is_gits = name not in renamed and new[name] in others and new[name] != _UNREAD
+            if is_gits or name in renamed.values():
                 continue
             changes.files.append(name)
             if _UNREAD not in (old[name], new[name]):
@@ -207,7 +207,7 @@ def _edit(
     had, lines = Counter(split_lines(old or "")), split_lines(new or "")
     gits = {line for text in others for line in Counter(split_lines(text or "")) - had}
     if others:
-        gits.update(line for line in lines if line.startswith(_CONFLICT_MARKS))
+        gits.update(filter(is_conflict_mark, lines))
     added = set(Counter(lines) - had)
     ranges: list[tuple[int, int]] = []
     if added & gits:

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from linewhy.core.lineage.alterations import find_alterations
 from linewhy.core.lineage.diff import Run, common_runs, match_in_order
 from linewhy.core.lineage.formatting import style_of
-from linewhy.core.lineage.moves import find_moves
+from linewhy.core.lineage.imports import find_sorted_imports
+from linewhy.core.lineage.lines import UNKNOWN, weight
+from linewhy.core.lineage.marks import Fate
+from linewhy.core.lineage.moves import MOVED_WEIGHT, find_moves
 from linewhy.core.lineage.pairing import NONE, Pairing
 from linewhy.core.lineage.regroup import regroup
 
@@ -23,8 +26,10 @@ def align(
     if NONE in pairing.source and NONE in pairing.target:
         regroup(pairing, style_of(path))
         find_moves(pairing)
+        find_sorted_imports(pairing)
         _rematch_gaps(pairing)
         find_alterations(pairing)
+        _release_strays(pairing)
     return pairing
 
 
@@ -37,3 +42,15 @@ def _rematch_gaps(pairing: Pairing) -> None:
         keys = [pairing.old.keys[i] for i in olds], [pairing.new.keys[j] for j in news]
         for a, b, size in common_runs(*keys):
             pairing.pair_in_order(olds[a : a + size], news[b : b + size])
+
+
+def _release_strays(pairing: Pairing) -> None:
+    """Two texts that share next to nothing, such as a `return None`, share it by chance."""
+    old, new = pairing.old.keys, pairing.new.keys
+    fresh = [j for j, fate in pairing.fates.items() if fate == Fate.REPLACED]
+    fresh += pairing.unpaired_new()
+    if 2 * len(fresh) < len(new) or any(key[:1] == UNKNOWN for key in old + new):
+        return
+    shared = sum(map(weight, new)) - sum(weight(new[j]) for j in fresh)
+    if shared < MOVED_WEIGHT and all(2 * shared < sum(map(weight, keys)) for keys in (old, new)):
+        pairing.release(range(0), range(len(new)))

@@ -7,6 +7,8 @@ had a reason, and must not be taken for a formatter.
 import re
 from typing import NamedTuple
 
+from linewhy.core.lineage.lines import skeleton
+
 
 class Style(NamedTuple):
     """What a language leaves to taste."""
@@ -17,6 +19,7 @@ class Style(NamedTuple):
     javascript: bool = False
     # The comma of `(x,)` makes it a tuple.
     tuples: bool = False
+    markdown: bool = False
 
 
 def _styles(suffixes: str, style: Style) -> dict[str, Style]:
@@ -28,14 +31,26 @@ _STYLES = {
     **_styles("js jsx mjs cjs ts tsx mts cts vue svelte astro", Style(True, True, True)),
     **_styles("css scss less", Style(optional_semicolons=True)),
     **_styles("c h cc cpp hpp cs go java kt scala swift sh bash zsh sql", Style(False)),
+    **_styles("md mdx markdown", Style(optional_semicolons=True, markdown=True)),
     "rs": Style(either_quote=False, tuples=True),
 }
-_TOKEN = re.compile(
-    r"""\"\"\"|'''
+_TOKENS = r"""\"\"\"|'''
     | (?<![\w&<])[A-Za-z]{0,2}'(?:\\.|[^'\\]){0,2000}'
     | (?<!\w)[A-Za-z]{0,2}"(?:\\.|[^"\\]){0,2000}"
-    | \w+ | => | -> | [=!<>]==? | && | \|\| | \?\? | \*\* | << | >> | \S""",
-    re.VERBOSE,
+    | \w+ | => | -> | [=!<>]==? | && | \|\| | \?\? | \*\* | << | >> | \S"""
+# Where quotes are not alike, the quote of `&'a` or `<'a>` opens no string.
+_TOKEN = {
+    True: re.compile(_TOKENS.replace("&<]", "]"), re.VERBOSE),
+    False: re.compile(_TOKENS, re.VERBOSE),
+}
+_STRING_PREFIX = re.compile(r"""(?<![\w'"])[bfru]{1,2}(?=['"])""", re.IGNORECASE)
+_JOINABLE = re.compile(r'(?!""")f?".*"')
+_BARE_POINT = re.compile(r"(?<![\w.)\]])(?:\.(\d+)|(\d+)\.)(?![\w.])")
+_MARKDOWN_TASTE = (
+    (re.compile(r"^[*+] "), "- "),
+    (re.compile(r"\\(?=\W|_)"), ""),
+    (re.compile("_"), "*"),
+    (re.compile("-{3,}"), "---"),
 )
 _OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
 _BINDING = {
@@ -96,16 +111,30 @@ def style_of(path: str) -> Style:
     return _STYLES.get(path.rpartition(".")[2].lower(), Style())
 
 
+def respelled(line: str, style: Style) -> str:
+    """The line with one spelling for each thing that has several, such as `.5` and `0.5`."""
+    if style.markdown:
+        for pattern, spelling in _MARKDOWN_TASTE:
+            line = pattern.sub(spelling, line)
+        return line
+    return _BARE_POINT.sub(lambda found: f"{found[2] or 0}.{found[1] or 0}", line)
+
+
+def outline(line: str, style: Style) -> bytes:
+    """Lines that are the same code have the same outline, however they are split."""
+    line = respelled(line, style)
+    return skeleton(_STRING_PREFIX.sub("", line) if style.tuples else line)
+
+
 def canonical(code: str, following: str, style: Style) -> list[str]:
     """The tokens that matter. `following` is the next line, which shows if a comma is trailing."""
-    tokens = [_plain(token, style) for token in _TOKEN.findall(code)]
-    if style.javascript:
-        tokens = _without_javascript_taste(tokens)
+    tokens = [_plain(token, style) for token in _TOKEN[style.either_quote].findall(code)]
+    tokens = (_without_javascript_taste if style.javascript else _with_strings_joined)(tokens)
     closes_next = following[:1] in _CLOSERS or following[:1] == ">"
     dropped = _idle_brackets(tokens)
     tuple_commas = _tuple_commas(tokens) if style.tuples else set()
     for n, token in enumerate(tokens):
-        last = n + 1 == len(tokens)
+        last = n + 1 == len(tokens) or tokens[n + 1] == "#" or tokens[n + 1 : n + 3] == ["/", "/"]
         trailing = closes_next if last else tokens[n + 1] in _CLOSERS or tokens[n + 1] == ">"
         if (token == "," and trailing and n not in tuple_commas) or (
             token == ";" and style.optional_semicolons
@@ -122,7 +151,20 @@ def _plain(token: str, style: Style) -> str:
     if token in ('"""', "'''"):
         return '"""'
     prefix, _, body = token[:-1].partition(token[-1])
-    return prefix.lower() + '"' + body.replace("\\'", "'").replace('\\"', '"') + '"'
+    return (
+        "".join(sorted(prefix.lower())) + '"' + body.replace("\\'", "'").replace('\\"', '"') + '"'
+    )
+
+
+def _with_strings_joined(tokens: list[str]) -> list[str]:
+    result: list[str] = []
+    for token in tokens:
+        if result and all(map(_JOINABLE.fullmatch, (result[-1], token))):
+            prefix = "f" if "f" in (result[-1][0], token[0]) else ""
+            result[-1] = prefix + result[-1].lstrip("f")[:-1] + token.lstrip("f")[1:]
+        else:
+            result.append(token)
+    return result
 
 
 def _without_javascript_taste(tokens: list[str]) -> list[str]:
@@ -166,7 +208,7 @@ def _idle_brackets(tokens: list[str]) -> set[int]:
             after = tokens[end + 1] if end + 1 < len(tokens) else ""
             loosest = min((_BINDING.get(tokens[n], 99) for n in inside), default=99)
             left = 0 if before in ("=", "if", "for", "in", "=>") else _BINDING.get(before, 0)
-            if before in _OPENERS:
+            if before in _OPENERS or before == ":":
                 left = _BINDING[","]
             right = 0 if after in ("in", "=", "=>") else _BINDING.get(after, 0)
             if left < loosest >= right and not (loosest == right == _BINDING[","]):

@@ -11,7 +11,7 @@ UNKNOWN = "\0"
 TELLING = 4
 MOST_FINGERPRINTS = 5000
 
-_LAYOUT = b" \t\f\v'\"(),;\\"
+_LAYOUT = b" \t\f\v'\"(),;\\|"
 _IMPORT = re.compile(
     r"\s*(import[ {]|from \S+ import |(pub )?use \w|using \w|# *include|require\b)"
 )
@@ -42,6 +42,10 @@ def weight(line: str) -> int:
 
 def is_import(line: str) -> bool:
     return _IMPORT.match(line) is not None
+
+
+def is_conflict_mark(line: str) -> bool:
+    return line == "=======" or line.startswith(("<<<<<<< ", "||||||| ", ">>>>>>> "))
 
 
 def preamble_length(lines: Sequence[str]) -> int:

@@ -37,6 +37,7 @@ class Pairing:
             if j != NONE and (i := self.source[j]) != NONE:
                 self.source[j] = self.target[i] = NONE
                 self.fates.pop(j, None)
+                self.joined.pop(j, None)
                 self.released.add(j)
 
     def is_unpaired(self, j: int) -> bool:

@@ -34,9 +34,8 @@ def rebuild(base: list[str] | None, hunks: list[Hunk]) -> Rebuilt:
     for hunk in hunks:
         expected = None if hunk.offset is None else min(hunk.offset + drift, _FARTHEST_LINE)
         span = _locate(keys, places, [line.strip() for line in hunk.old], expected)
-        if span is not None:
-            spans.append((*span, hunk))
-            drift = span[0] - hunk.offset if span[2] and hunk.offset is not None else drift
+        spans.append((*span, hunk))
+        drift = span[0] - hunk.offset if span[2] and hunk.offset is not None else drift
     rows: list[str] = []
     done = 0
     for start, stop, fits, hunk in sorted(spans, key=lambda span: span[0]):
@@ -51,7 +50,7 @@ def rebuild(base: list[str] | None, hunks: list[Hunk]) -> Rebuilt:
 
 def _locate(
     keys: list[str], places: dict[str, list[int]], old: list[str], expected: int | None
-) -> tuple[int, int, bool] | None:
+) -> tuple[int, int, bool]:
     """The stretch of the version that a hunk replaces, and whether its content showed that."""
     if not old:
         return (len(keys), len(keys), not keys) if expected is None else (expected, expected, True)
@@ -59,11 +58,9 @@ def _locate(
     starts = [n - rarest for n in places.get(old[rarest], ()) if n >= rarest]
     starts = [start for start in starts if keys[start : start + len(old)] == old]
     if len(starts) > 1:
-        if expected is None:
-            return None
-        distances = sorted((abs(start - expected), start) for start in starts)
-        if distances[1][0] <= 2 * distances[0][0]:
-            return None
+        distances = sorted((abs(start - (expected or 0)), start) for start in starts)
+        if expected is None or distances[1][0] <= 2 * distances[0][0]:
+            return _vacancy(keys, len(old), expected)
         starts = [distances[0][1]]
     if starts and _is_plausible(sum(map(weight, old)), starts[0], expected, UNKNOWN in places):
         return starts[0], starts[0] + len(old), True

@@ -13,6 +13,7 @@ from linewhy.core.lineage.lines import (
     MOST_FINGERPRINTS,
     UNKNOWN,
     fingerprint,
+    is_conflict_mark,
     is_import,
     preamble_length,
     weight,
@@ -62,11 +63,15 @@ def recognise(lines: list[str], path: str, history: History, at_edit: int = 0) -
         for sighting in _best_first(text, lambda line: history.in_file(line, path), _MOST_VERSIONS):
             if (sighting.edit, sighting.added) != (latest.edit, latest.is_after):
                 text.consider(history.version(sighting.edit, sighting.added))
-    asked = set()
+    asked: set[str | tuple[int, bool]] = set()
     for sighting in _best_first(text, lambda line: _standing(history, line, path), _MOST_LENDERS):
-        lender = None if sighting.path in asked else history.latest(sighting.path)
-        asked.add(sighting.path)
-        text.borrow(lender or history.version(sighting.edit, True), at_edit)
+        left = len(text.open)
+        if sighting.path not in asked and (lender := history.latest(sighting.path)):
+            text.borrow(lender, at_edit)
+            asked |= {sighting.path, (lender.edit, lender.is_after)}
+        # The lender may have been recorded again since the lines left it.
+        if len(text.open) == left and (sighting.edit, True) not in asked:
+            text.borrow(history.version(sighting.edit, True), at_edit)
     return Recognised(text.marks, text.closest)
 
 
@@ -177,10 +182,14 @@ class _Text:
     def _neighbours(self, pairing: Pairing, piece: list[int]) -> int:
         """On how many sides a piece has the surroundings that it had in the version."""
         first, last = piece[0], piece[-1]
-        above = pairing.source[0] == 0 if first == 0 else follows(pairing, first)
+        if first == 0:
+            above = pairing.source[0] == 0
+        else:
+            above = follows(pairing, first) or is_conflict_mark(self.lines[first - 1])
         if last + 1 == len(self.lines):
             return above + (pairing.source[last] + 1 == len(pairing.target))
-        return above + (survives(pairing, last + 1) and follows(pairing, last + 1))
+        below = survives(pairing, last + 1) and follows(pairing, last + 1)
+        return above + (below or is_conflict_mark(self.lines[last + 1]))
 
     def _not_in_use(self, taken: Iterable[int], marks: Marks) -> list[int]:
         """A line that the text still has in its own place is here a copy."""

@@ -2,11 +2,12 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Iterator
 from functools import cache
+from itertools import product
 
-from linewhy.core.lineage.formatting import Style, canonical
-from linewhy.core.lineage.lines import TELLING, skeleton, weight
+from linewhy.core.lineage.formatting import Style, canonical, outline, respelled
+from linewhy.core.lineage.lines import TELLING, weight
 from linewhy.core.lineage.marks import Fate
 from linewhy.core.lineage.moves import MOVED_WEIGHT
 from linewhy.core.lineage.pairing import NONE, Pairing
@@ -14,139 +15,158 @@ from linewhy.core.lineage.pairing import NONE, Pairing
 _CANDIDATES = 12
 _LONGEST_GROUP = 400
 _LONGEST_LINE = 20_000
+_MOST_CLOSERS = 4
 
-Skeletons = Callable[[int], bytes]
+
+class _Code:
+    """One side's lines, as far as a formatter leaves them alone."""
+
+    def __init__(self, keys: list[str], style: Style) -> None:
+        self.keys = keys
+        self._style = style
+        self.outline = cache(lambda n: outline(keys[n], style))
+
+    def tokens(self, group: range) -> list[str]:
+        following = next((key for key in self.keys[group.stop : group.stop + 3] if key), "")
+        lines = [respelled(self.keys[n], self._style).removesuffix("\\") for n in group]
+        # In Python, brackets can stand in for the backslash. In a shell script it joins commands.
+        if self.keys[group[-1]].endswith("\\") and not self._style.tuples:
+            lines[-1] += "\\"
+        return canonical(" ".join(lines), following, self._style)
+
+    def depth(self, group: range) -> int:
+        return sum(self.keys[n].count("(") - self.keys[n].count(")") for n in group)
+
+    def closed(self, group: range) -> Iterator[range]:
+        """The group, and the group with each further line of mere brackets or quotes."""
+        yield group
+        for n in range(group.stop, min(len(self.keys), group.stop + _MOST_CLOSERS)):
+            if self.outline(n) or self.keys[n][:1] == "(":
+                return
+            if self.keys[n]:
+                yield range(group.start, n + 1)
 
 
 def regroup(pairing: Pairing, style: Style) -> None:
-    old, new = pairing.old.keys, pairing.new.keys
-    of_old = cache(lambda i: skeleton(old[i]))
-    of_new = cache(lambda j: skeleton(new[j]))
+    old, new = _Code(pairing.old.keys, style), _Code(pairing.new.keys, style)
     by_start = defaultdict(list)
     for i in pairing.unpaired_old():
-        if of_old(i) and len(old[i]) <= _LONGEST_LINE:
-            by_start[of_old(i)[:1]].append(i)
-    ceilings = _ceilings(pairing)
-    floor = done = 0
-    singles = []
-    for j, key in enumerate(new):
-        if j < done:
+        if 0 < len(old.keys[i]) <= _LONGEST_LINE:
+            by_start[old.outline(i)[:1]].append(i)
+    regrouped = []
+    for j in pairing.unpaired_new():
+        if not pairing.is_unpaired(j) or not 0 < len(new.keys[j]) <= _LONGEST_LINE:
             continue
-        if pairing.source[j] != NONE:
-            if weight(key) >= TELLING:
-                floor = pairing.source[j] + 1
+        if not (starts := by_start.get(new.outline(j)[:1])):
             continue
-        starts = by_start.get(of_new(j)[:1], [])
+        floor = _telling_source(pairing, j, -1) + 1
         at = bisect_left(starts, floor)
         for i in starts[at : at + _CANDIDATES] + starts[max(0, at - _CANDIDATES) : at][::-1]:
-            if pairing.target[i] != NONE or old[i] == key:
-                continue
-            group = _group(pairing, of_old, of_new, i, j)
-            if group is None:
+            if pairing.target[i] != NONE or not (group := _group(pairing, old, new, i, j)):
                 continue
             olds, news = group
-            in_place = floor <= i < ceilings[j]
-            # A lone bracket says nothing of where it came from, unless the line above does.
-            if not any(weight(new[n]) for n in news) and not _continues(pairing, i, j):
-                continue
-            if not in_place and sum(weight(new[n]) for n in news) < MOVED_WEIGHT:
-                continue
-            if _tokens(old, olds, style) == _tokens(new, news, style):
-                fate = Fate.REFORMATTED if in_place else Fate.MOVED
-                pair_group(pairing, olds, news, fate)
-                floor, done = olds.stop if in_place else floor, news.stop
-                singles += [(i, j)] * (len(olds) == len(news) == 1)
+            heaviness = sum(weight(new.keys[n]) for n in news)
+            in_place = floor <= i < _telling_source(pairing, news[-1], 1)
+            if heaviness >= MOVED_WEIGHT or (in_place and (heaviness or _continues(pairing, i, j))):
+                _pair_group(pairing, old, new, olds, news, in_place)
+                regrouped.append(group)
                 break
-    _release_chance_matches(pairing, singles)
+    _release_chance_matches(pairing, regrouped)
+    if regrouped:
+        _pair_added_brackets(pairing, new)
+
+
+def _telling_source(pairing: Pairing, j: int, step: int) -> int:
+    """Where the nearest telling line that stayed in order, above or below, came from."""
+    for n in range(j + step, j + step * _LONGEST_GROUP, step):
+        if not 0 <= n < len(pairing.source):
+            break
+        in_order = not pairing.is_unpaired(n) and pairing.fates.get(n) != Fate.MOVED
+        if in_order and weight(pairing.new.keys[n]) >= TELLING:
+            return pairing.source[n]
+    return -1 if step < 0 else len(pairing.target)
 
 
 def _continues(pairing: Pairing, i: int, j: int) -> bool:
+    """A lone bracket says nothing of where it came from, unless a line beside it does."""
     above = j > 0 and i > 0 and pairing.target[i - 1] != NONE and pairing.source[j - 1] != NONE
     return above or pairing.source[j + 1 : j + 2] == [i + 1] or j + 1 == len(pairing.source)
 
 
-def _release_chance_matches(pairing: Pairing, singles: list[tuple[int, int]]) -> None:
-    """Boilerplate that stands between new lines was typed with them, in the writer's own style."""
-    new = pairing.new.keys
-    between = [
-        (i, j)
-        for i, j in singles
-        if 0 < j < len(new) - 1 and all(pairing.is_unpaired(n) and new[n] for n in (j - 1, j + 1))
-    ]
-    counts = Counter(pairing.old.keys if between else ())
-    for i, j in between:
-        if counts[pairing.old.keys[i]] > 2:
-            pairing.release(range(0), range(j, j + 1))
-
-
-def _ceilings(pairing: Pairing) -> list[int]:
-    """For each new line, where the next telling line that stayed came from."""
-    ceilings = []
-    ceiling = len(pairing.target)
-    for key, i in zip(reversed(pairing.new.keys), reversed(pairing.source), strict=True):
-        if i != NONE and weight(key) >= TELLING:
-            ceiling = i
-        ceilings.append(ceiling)
-    return ceilings[::-1]
-
-
-def _group(
-    pairing: Pairing, of_old: Skeletons, of_new: Skeletons, i: int, j: int
-) -> tuple[range, range] | None:
-    """The fewest whole lines from `i` and from `j` that have the same skeleton."""
-    a, b = of_old(i), of_new(j)
+def _group(pairing: Pairing, old: _Code, new: _Code, i: int, j: int) -> tuple[range, range] | None:
+    """The fewest whole lines from `i` and from `j` that are the same code."""
+    if old.keys[i] == new.keys[j] and not old.outline(i):
+        return None
+    a, b = old.outline(i), new.outline(j)
     old_end, new_end = i + 1, j + 1
     while a != b:
         if old_end - i + new_end - j > _LONGEST_GROUP:
             return None
-        if b.startswith(a) and old_end < len(pairing.target):
-            a, b = of_old(old_end), b[len(a) :]
+        if b.startswith(a) and old_end < len(old.keys):
+            a, b = old.outline(old_end), b[len(a) :]
             old_end += 1
-        elif a.startswith(b) and new_end < len(pairing.source):
-            a, b = a[len(b) :], of_new(new_end)
+        elif a.startswith(b) and new_end < len(new.keys):
+            a, b = a[len(b) :], new.outline(new_end)
             new_end += 1
         else:
             return None
-    olds = _with_closers(pairing.old.keys, range(i, old_end))
-    news = _with_closers(pairing.new.keys, range(j, new_end))
-    if len(olds) > old_end - i and len(news) > new_end - j:
-        # Both go on to close the same bracket, on a line that has not changed.
-        shared = min(olds.stop - old_end, news.stop - new_end)
-        olds, news = olds[:-shared], news[:-shared]
-    partners = [*news, *(pairing.target[n] for n in olds if pairing.target[n] != NONE)]
-    return (olds, news) if all(map(pairing.is_one_to_one, partners)) else None
+    if old.keys[i:old_end] == new.keys[j:new_end]:
+        return None
+    groups = product(old.closed(range(i, old_end)), new.closed(range(j, new_end)))
+    for olds, news in sorted(groups, key=lambda g: old.depth(g[0]) != new.depth(g[1])):
+        partners = [*news, *(pairing.target[n] for n in olds if pairing.target[n] != NONE)]
+        if all(map(pairing.is_one_to_one, partners)) and old.tokens(olds) == new.tokens(news):
+            return olds, news
+    return None
 
 
-def _with_closers(keys: list[str], group: range) -> range:
-    end = group.stop
-    depth = sum(keys[n].count("(") - keys[n].count(")") for n in group)
-    while depth > 0 and end < len(keys) and keys[end][:1] == ")" and not skeleton(keys[end]):
-        depth -= keys[end].count(")")
-        end += 1
-    return range(group.start, end)
-
-
-def _tokens(keys: list[str], group: range, style: Style) -> list[str]:
-    following = next((key for key in keys[group.stop : group.stop + 3] if key), "")
-    lines = keys[group.start : group.stop]
-    continued = [line.removesuffix("\\") for line in lines[:-1]]
-    return canonical(" ".join([*continued, lines[-1]]), following, style)
-
-
-def pair_group(pairing: Pairing, olds: range, news: range, fate: Fate) -> None:
+def _pair_group(
+    pairing: Pairing, old: _Code, new: _Code, olds: range, news: range, in_place: bool
+) -> None:
     """Pair each new line with the old lines that its characters came from."""
     pairing.release(olds, news)
     spans = []
     end = 0
     for i in olds:
-        start, end = end, end + len(skeleton(pairing.old.keys[i]))
+        start, end = end, end + len(old.outline(i))
         spans.append((start, end, i))
         pairing.target[i] = news.start
     end = 0
     for j in news:
-        start, end = end, end + len(skeleton(pairing.new.keys[j]))
+        start, end = end, end + len(new.outline(j))
         shares = [(max(start, a) - min(end, b), i) for a, b, i in spans]
         sources = [i for share, i in sorted(shares) if share < 0] or [olds.start]
-        pairing.pair(sources[0], j, fate)
+        pairing.pair(sources[0], j, Fate.REFORMATTED if in_place else Fate.MOVED)
         if len(sources) > 1:
             pairing.joined[j] = sources
+
+
+def _release_chance_matches(pairing: Pairing, groups: list[tuple[range, range]]) -> None:
+    """Boilerplate that stands between new lines was typed with them, in the writer's own style."""
+    new = pairing.new.keys
+    between = [
+        (olds, news)
+        for olds, news in groups
+        if len(olds) == len(news) == 1 and news.start > 0 and news.stop < len(new)
+        if all(pairing.is_unpaired(n) and weight(new[n]) for n in (news.start - 1, news.stop))
+    ]
+    counts = Counter(pairing.old.keys if between else ())
+    for olds, news in between:
+        if counts[pairing.old.keys[olds.start]] > 2:
+            pairing.release(olds, news)
+
+
+def _pair_added_brackets(pairing: Pairing, new: _Code) -> None:
+    """A round bracket on a line of its own goes with the reformatted code that it holds."""
+    lone = [j for j in pairing.unpaired_new() if new.keys[j][:1] in ("(", ")")]
+    for j in [j for j in lone if not new.outline(j)]:
+        start, depth = j, -1 if new.keys[j][0] == ")" else 0
+        while depth < 0 and max(0, j - _LONGEST_GROUP) < start:
+            start -= 1
+            depth += new.depth(range(start, start + 1))
+        if new.keys[start] == "(":
+            start += 1
+        if start == j or pairing.fates.get(start) != Fate.REFORMATTED:
+            continue
+        if new.keys[start] != pairing.old.keys[pairing.source[start]]:
+            pairing.source[j], pairing.fates[j] = pairing.source[start], Fate.REFORMATTED

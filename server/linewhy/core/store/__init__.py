@@ -14,6 +14,6 @@ class Store:
     def __init__(self, location: Location) -> None:
         self.db = Database(location)
         self.activities = Activities(self.db)
-        self.edits = Edits(self.db)
         self.steps = Steps(self.db)
+        self.edits = Edits(self.db, self.steps.drop_from)
         self.records = Records(self.db, self.activities, self.edits, self.steps)

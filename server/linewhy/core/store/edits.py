@@ -3,7 +3,7 @@
 import hashlib
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from linewhy.core.activity import Edit, Evidence
@@ -18,13 +18,15 @@ END = b"\xff"
 _COLUMNS = "seq, activity, time, place, path, old_path, evidence, before, after, patch, lines"
 # A line that more edits than this have changed says nothing about where a block came from.
 _COMMON_LINE = 8
+# From this many edits of a file at one instant, their ids alone order them.
+_TIES = 40
 
 
 class StoredEdit(NamedTuple):
     seq: int
     activity: str
     time: int
-    # Sorts as (time, record id, position in the record): the same order in every clone.
+    # Sorts as (time, rank among ties, record id, position in the record), alike in every clone.
     place: bytes
     path: str
     old_path: str | None
@@ -41,7 +43,7 @@ class StoredEdit(NamedTuple):
 
 
 def place_of(time: int, record_id: str = "", position: int = 0) -> bytes:
-    return (time + 2**62).to_bytes(8) + record_id.encode() + b"\0" + position.to_bytes(4)
+    return (time + 2**62).to_bytes(8) + b"\0" + record_id.encode() + b"\0" + position.to_bytes(4)
 
 
 def time_of(place: bytes) -> int:
@@ -49,8 +51,9 @@ def time_of(place: bytes) -> int:
 
 
 class Edits:
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, on_reorder: Callable[[bytes], None]) -> None:
         self._db = db
+        self._on_reorder = on_reorder
         self.texts: ListTable[str] = ListTable(db, "texts", list)
 
     def add(self, seq: int, record: Record, activity_id: str) -> list[StoredEdit]:
@@ -68,6 +71,7 @@ class Edits:
             sql = f"INSERT INTO edits (record, {_COLUMNS}) VALUES (?, NULL{', ?' * len(row)})"
             stored.append(StoredEdit(self._db.insert(sql, (seq, *row)), *row))
             self.index(stored[-1])
+            self._order_ties(stored[-1])
         return stored
 
     def index(self, edit: StoredEdit) -> None:
@@ -176,6 +180,26 @@ class Edits:
             *(line, _path_key(path), earliest, latest),
         )
 
+    def activities_naming(self, path: str, earliest: int, latest: int, limit: int) -> list[str]:
+        """The ids of the activities that name or edit a file in a span of time, oldest first."""
+        sql = """SELECT r.id FROM files f JOIN records r ON r.seq = f.activity
+            WHERE f.path = ? AND f.time BETWEEN ? AND ? ORDER BY f.time, r.id LIMIT ?"""
+        return [key for (key,) in self._db.execute(sql, (path, earliest, latest, limit))]
+
+    def _order_ties(self, edit: StoredEdit) -> None:
+        """Edits of one file at one instant are ranked so that each follows the text it found."""
+        span = place_of(edit.time), place_of(edit.time + 1)
+        tied = self._select("path = ? AND place BETWEEN ? AND ? LIMIT ?", edit.path, *span, _TIES)
+        makers = {other.after: other for other in sorted(tied, key=_unranked) if other.after}
+        for other in tied if 1 < len(tied) < _TIES else ():
+            chain = [other]
+            while (maker := makers.get(chain[-1].before or 0)) and maker not in chain:
+                chain.append(maker)
+            place = other.place[:8] + bytes([len(chain) - 1]) + _unranked(other)
+            if place != other.place:
+                self._db.execute("UPDATE edits SET place = ? WHERE seq = ?", (place, other.seq))
+                self._on_reorder(span[0])
+
     def _add_text(self, text: str | None, base: int | None) -> int | None:
         if text is None:
             return None
@@ -186,6 +210,10 @@ class Edits:
             f"SELECT {_COLUMNS} FROM edits WHERE {condition}", parameters
         )
         return [StoredEdit(*row) for row in rows]
+
+
+def _unranked(edit: StoredEdit) -> bytes:
+    return edit.place[9:]
 
 
 def _digest(text: str) -> bytes:

@@ -1,0 +1,62 @@
+"""Pairing imports whose names a sorter reordered, merged or spread over other lines."""
+
+import re
+from collections.abc import Iterator
+
+from linewhy.core.lineage.lines import is_import
+from linewhy.core.lineage.marks import Fate
+from linewhy.core.lineage.pairing import NONE, Pairing
+
+_LONGEST_STATEMENT = 300
+_MODULE = re.compile(r"""^from (\S+) import|from *['"](.*?)['"]|use ([\w:]+)::""")
+_NOT_A_NAME = re.compile(r"^import\b|^(pub )?use\b|[(){};\\]")
+
+# The module, and one name from it.
+Name = tuple[str, str]
+
+
+def find_sorted_imports(pairing: Pairing) -> None:
+    if not any(is_import(pairing.new.keys[j]) for j in _near(pairing.unpaired_new())):
+        return
+    old, new = list(_statements(pairing.old.keys)), list(_statements(pairing.new.keys))
+    kept = {name for statement in new for names in statement.values() for name in names}
+    # A line that lost a name was changed, not sorted.
+    homes = {
+        name: i
+        for statement in old
+        for i, names in statement.items()
+        if pairing.target[i] == NONE and kept.issuperset(names)
+        for name in names
+    }
+    for statement in new:
+        found = [homes[name] for names in statement.values() for name in names if name in homes]
+        for j, names in statement.items():
+            # A line of brackets goes with its statement, if that has nothing new.
+            wanted = names or [name for line in statement.values() for name in line]
+            if pairing.is_unpaired(j) and wanted and all(name in homes for name in wanted):
+                sources = list(dict.fromkeys(homes[name] for name in names)) or found[:1]
+                for i in reversed(sources):
+                    pairing.pair(i, j, Fate.MOVED)
+                pairing.joined[j] = sources
+
+
+def _near(unpaired: list[int]) -> set[int]:
+    """The lines where a statement that holds one of these may start."""
+    return {n for j in unpaired[:_LONGEST_STATEMENT] for n in range(max(0, j - 20), j + 1)}
+
+
+def _statements(keys: list[str]) -> Iterator[dict[int, list[Name]]]:
+    """For each import statement, the names on each of its lines."""
+    for start in (n for n, key in enumerate(keys) if is_import(key)):
+        stop, depth = start, 0
+        while stop < min(len(keys), start + _LONGEST_STATEMENT) and (stop == start or depth > 0):
+            depth += sum(map(keys[stop].count, "({")) - sum(map(keys[stop].count, ")}"))
+            stop += 1
+        found = _MODULE.search(" ".join(keys[start:stop]))
+        module = found[found.lastindex or 0] if found else ""
+        yield {n: [(module, name) for name in _names(keys[n])] for n in range(start, stop)}
+
+
+def _names(key: str) -> list[str]:
+    bare = _NOT_A_NAME.sub(",", _MODULE.sub(",", key))
+    return [" ".join(name.split()) for name in bare.split(",") if name.strip()]
