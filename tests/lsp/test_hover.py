@@ -1,3 +1,4 @@
+import asyncio
 import json
 import re
 from urllib.parse import unquote
@@ -78,10 +79,12 @@ async def test_a_backlog_that_cannot_be_settled_is_said_and_not_waited_for(works
         project.store.records.add(project.intake.prepare(activity))
     with project.store.db.writing():
         editor = await connect()
+        # This request does wait for the lock, and holds no hover up.
+        waiting = asyncio.create_task(editor.ask("blocks", workspace.root / "pay.py"))
         assert "taking in new records" in await editor.hover(workspace.root / "pay.py", 4)
         assert await editor.hover(workspace.root / "other.py", 4) is None
-        seen = len(editor.refreshes)
-    await until(lambda: len(editor.refreshes) > seen)
+        assert not waiting.done()
+    assert len(await waiting) == 1
     assert "Late" in await editor.hover(workspace.root / "pay.py", 4)
 
 
@@ -95,7 +98,7 @@ async def test_a_client_without_markdown_gets_plain_text(workspace, connect):
 
 
 async def test_vs_code_gets_links_to_the_rest(workspace, vscode):
-    task = workspace.agent("Stop checkout timing out", {}, type="decision_made")
+    task = workspace.agent("Stop checkout timing out", {}, type="decision_made", status="open")
     raise_timeout(workspace, parent_id=task)
     hover = await vscode.hover(file := workspace.root / "pay.py", 4)
     links = re.findall(r"\[(.+?)\]\(command:linewhy\.(\w+)\?(.+?)\)", hover)

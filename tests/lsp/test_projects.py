@@ -1,7 +1,10 @@
 """Which store answers for a file."""
 
+import asyncio
+
 from lsprotocol import types
 
+from tests.agents.players import Roo
 from tests.lsp.session import until
 from tests.workspace import Workspace
 
@@ -91,6 +94,24 @@ async def test_an_old_client_s_root_and_the_root_flag_are_folders_too(workspace,
     ):
         editor = await connect([], **how)
         assert len((await editor.ask("tree", view="tasks", limit=9))["rows"]) == 1
+
+
+async def test_only_a_trusted_workspace_follows_an_agent_s_history(workspace, home, connect):
+    workspace.write("pay.py", "TIMEOUT = 5\n")
+    workspace.commit()
+    workspace.cli("init", "roo")
+    roo = Roo(workspace, home)
+    roo.prompt("Tune it")
+    roo.edit("The gateway is slow", "pay.py", "TIMEOUT = 5", "TIMEOUT = 30")
+    untrusted = await connect(options={"clientCommands": True, "trusted": False})
+    untrusted.configure(trusted=True)
+    await until(lambda: untrusted.statuses)
+    await asyncio.sleep(1.5)
+    assert workspace.owners("pay.py") == [None]
+
+    editor = await connect()
+    await until(lambda: workspace.owners("pay.py") != [None])
+    assert "The gateway is slow" in await editor.hover(workspace.root / "pay.py", 1)
 
 
 async def test_a_damaged_store_is_named_once_and_breaks_no_request(workspace, connect):

@@ -36,7 +36,7 @@ test("the side view and a line's story, as the docs show them", async () => {
       /Stop checkout timing out.*gateway p99 latency.*gateway p99 latency/,
     );
     await window.page.mouse.move(0, 0);
-    await window.screenshot("side-view", { y: 30, width: 1200, height: 690 });
+    await window.screenshot("side-view", { y: 30, width: 1200, height: 560 });
   });
 });
 
@@ -54,7 +54,7 @@ test("a LangChain agent's line and a reported one keep their reasons under typin
     assert.ok(story.split("\n").filter(Boolean).length <= 15);
     await becomes(window.note, /^The gateway takes/);
     await becomes(window.lenses, /agent activities/);
-    await window.screenshot("hover", { x: 48, y: 30, width: 860, height: 340 });
+    await window.screenshot("hover", { x: 48, y: 30, width: 810, height: 325 });
     assert.match(await window.hover(4, BY_MCP), /Unconfirmed/);
 
     await window.goTo(3);

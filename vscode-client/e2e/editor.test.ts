@@ -119,6 +119,12 @@ test("the keyboard walks between changes, and links lead to the story, diff and 
 
     await window.editor.locator(".codelens-decoration a").click();
     await becomes(window.text, /^# pay.py: 1 activity.*Lines: 1-2, 8-9/s);
+    await window.command("View: Close Editor");
+    await becomes(window.tab, "pay.py");
+    await window.command("linewhy: Show This File's Activity");
+    await becomes(window.text, /^# pay.py: 1 activity/);
+    await window.command("linewhy: Show Log");
+    await becomes(() => texts(window.page.locator(".part.panel .view-line")), /Using .*linewhy/s);
   });
 });
 

@@ -30,6 +30,7 @@ test("tasks open by keyboard, lead to their lines, and are live, filtered and se
     await window.page.keyboard.type("# typed\n");
     await window.page.locator('[id="linewhy.linewhy.status"]').click();
     await becomes(window.rows, ["Write docs", "Let shoppers cancel", "refund window"]);
+    await window.focusTasks();
     await window.press("End", "ArrowRight");
     await window.row("Extend the client").waitFor();
     await window.press("ArrowDown", "ArrowRight");
@@ -72,6 +73,7 @@ test("a long list comes in pages", async () => {
     await becomes(window.status, "linewhy");
     await window.command("linewhy: Focus on Tasks View");
     await window.row("Step 59").waitFor();
+    await window.focusTasks();
     await window.press("End");
     await becomes(window.rows, /Step 10,Show more$/);
     await window.press("Enter");

@@ -157,6 +157,14 @@ export class Window {
     assert.deepEqual([await texts(this.hoverBox), await this.note()], [[], ""]);
   }
 
+  /** For a list that has its rows: VS Code cannot focus one that is still loading. */
+  async focusTasks(): Promise<void> {
+    await eventually(async () => {
+      await this.command("linewhy: Focus on Tasks View");
+      await this.sideBar.locator(".monaco-list:focus").waitFor(ONE_TRY);
+    });
+  }
+
   row(label: string): Locator {
     const name = this.page.locator(".label-name").getByText(label, { exact: true });
     return this.sideBar.locator(".monaco-list-row").filter({ has: name });

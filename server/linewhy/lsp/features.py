@@ -37,7 +37,7 @@ def _on(method: str) -> Callable[[Handler], Handler]:
 
 @_on(types.INITIALIZE)
 def _initialize(ls: Server, params: types.InitializeParams) -> None:
-    ls.options = ls.options.updated(params.initialization_options)
+    ls.options = protocol.Options.at_start(params.initialization_options)
     if not params.workspace_folders and (uri := ls.workspace.root_uri):
         ls.workspace.add_folder(types.WorkspaceFolder(uri, "root"))
     # In VS Code, this highlight would take the place of the language's own. It has commands.

@@ -4,11 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import groupby
 
+from cachetools.func import ttl_cache
 from lsprotocol import types
 from pygls.workspace import PositionCodec
 
 from linewhy.core.browsing import Place, runs_of
 from linewhy.core.lineage.lines import split_lines
+from linewhy.core.narrator import file_story
+from linewhy.core.project import Project
 from linewhy.core.source_files import read_text, why_not_followed
 from linewhy.core.story import Blame, reason_of
 from linewhy.formats.story_text import byline, counted
@@ -19,7 +22,7 @@ from linewhy.lsp.protocol import Block, Options, Target
 
 
 def blocks(subject: Subject) -> list[Block]:
-    return _blocks_of(subject.project.blame(subject.path, subject.text))
+    return _blocks_of(_blame(subject))
 
 
 def lenses(subject: Subject, options: Options) -> list[types.CodeLens]:
@@ -31,13 +34,16 @@ def lenses(subject: Subject, options: Options) -> list[types.CodeLens]:
         return types.CodeLens(types.Range(start, start), action)
 
     found = []
+    is_followed = not why_not_followed(_text(subject))
     if options.file_lens:
-        story = subject.project.why_file(subject.path, subject.text, limit=1)
+        with subject.project.settled():
+            owners = _blame(subject) if is_followed else None
+            story = file_story(subject.project.store, subject.path, owners, 1)
         if story.entries:
             count = counted(story.total, "agent activity", "agent activities")
             latest = byline(story.entries[0].activity, 60)
             found.append(lens(0, f"{count} · last: {latest}", subject.target))
-    if options.block_lenses and not why_not_followed(_text(subject)):
+    if options.block_lenses and is_followed:
         found += [
             lens(line, reason, replace(subject.target, line=line))
             for line, reason in _reasons(subject, lambda _: True)
@@ -57,7 +63,7 @@ def hints(subject: Subject, span: types.Range, codec: PositionCodec) -> list[typ
 
 def highlights(subject: Subject, codec: PositionCodec) -> list[types.DocumentHighlight]:
     """The lines in this file of the activity that wrote the target's line."""
-    blame = subject.project.blame(subject.path, subject.text)
+    blame = _blame(subject)
     line = subject.target.line or 0
     if not 0 <= line < len(blame.lines) or (activity := blame.lines[line].activity) is None:
         return []
@@ -71,6 +77,18 @@ def range_of(place: Place, lines: list[str], codec: PositionCodec) -> types.Rang
     """`lines` are the editor's: a redacted line has another length."""
     end = codec.client_num_units("".join(lines[place.last - 1 : place.last]))
     return types.Range(types.Position(place.first - 1, 0), types.Position(place.last - 1, end))
+
+
+def _blame(subject: Subject) -> Blame:
+    project = subject.project
+    with project.settled():
+        return _blame_at(project, subject.path, _text(subject), project.store.db.revision())
+
+
+# After each change, an editor asks for marks, lenses and hints at about the same time.
+@ttl_cache(maxsize=4, ttl=1)
+def _blame_at(project: Project, path: str, text: str, _revision: object) -> Blame:
+    return project.blame(path, text)
 
 
 def _text(subject: Subject) -> str:
@@ -94,7 +112,7 @@ def _reasons(subject: Subject, is_wanted: Callable[[int], bool]) -> list[tuple[i
     project, path, text = subject.project, subject.path, _text(subject)
     found = []
     with project.settled():
-        blame = project.blame(path, text)
+        blame = _blame(subject)
         for block in _blocks_of(blame):
             lines = range(block["first"], block["last"] + 1)
             line = next((line for line in lines if blame.texts[line].strip()), None)

@@ -64,22 +64,25 @@ class Options:
     client_commands: bool = False
     trusted: bool = True
 
+    @classmethod
+    def at_start(cls, options: object) -> Self:
+        """Trust is set only here: later settings may come from the workspace's own files."""
+        return replace(cls(), **_switches(options, _FIXED)).updated(options)
+
     def updated(self, settings: object) -> Self:
-        """Settings may stand under a `linewhy` key. One that is not a boolean is ignored."""
-        if not isinstance(settings, dict):
-            return self
-        changes = {name: settings[key] for key, name in _OPTIONS.items() if key in settings}
-        switches = {name: value for name, value in changes.items() if isinstance(value, bool)}
-        return replace(self, **switches).updated(settings.get("linewhy"))
+        """Settings may stand under a `linewhy` key."""
+        nested = settings.get("linewhy") if isinstance(settings, dict) else None
+        return replace(self, **_switches(settings, _SETTINGS) | _switches(nested, _SETTINGS))
 
 
-_OPTIONS = {
-    "fileLens": "file_lens",
-    "blockLenses": "block_lenses",
-    "inlayHints": "inlay_hints",
-    "clientCommands": "client_commands",
-    "trusted": "trusted",
-}
+_SETTINGS = {"fileLens": "file_lens", "blockLenses": "block_lenses", "inlayHints": "inlay_hints"}
+_FIXED = {"clientCommands": "client_commands", "trusted": "trusted"}
+
+
+def _switches(values: object, names: dict[str, str]) -> dict[str, bool]:
+    """A value that is not a boolean is ignored."""
+    given = values if isinstance(values, dict) else {}
+    return {name: given[key] for key, name in names.items() if isinstance(given.get(key), bool)}
 
 
 class Block(TypedDict):

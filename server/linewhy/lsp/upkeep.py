@@ -1,6 +1,7 @@
 """The slow work of keeping stores current, and noticing that they changed."""
 
 import contextlib
+import time
 
 from linewhy.core import spool
 from linewhy.core.errors import LinewhyError
@@ -13,6 +14,8 @@ from linewhy.lsp.protocol import Status
 
 # A hover waits for this many entries of the spool, and not for more.
 _SHORT_SPOOL = 16
+# After this long, a lens or a row that says "just now" is drawn again.
+_DATED_SECONDS = 60
 
 
 class Upkeep:
@@ -22,6 +25,7 @@ class Upkeep:
         self._projects = Projects()
         self._followers: dict[str, Follower] = {}
         self._last: object = None
+        self._told = 0.0
 
     def round(self, editor: Editor, trusted: bool) -> tuple[Status, bool]:
         """Drain and settle every store. The status, and whether anything has changed since."""
@@ -37,7 +41,9 @@ class Upkeep:
             except LinewhyError as error:
                 problems.append(str(error))
         seen = revisions, problems, editor.folders
-        has_changed, self._last = seen != self._last, seen
+        is_dated = has_activity and time.monotonic() > self._told + _DATED_SECONDS
+        if has_changed := is_dated or seen != self._last:
+            self._last, self._told = seen, time.monotonic()
         if has_activity or problems:
             return Status(
                 state="ready" if has_activity else "failed", problems=problems
