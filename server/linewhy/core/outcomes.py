@@ -48,7 +48,7 @@ def is_followed_by_success(error: Activity, later: Iterable[Activity]) -> bool:
             failing -= {*fixed, *(test.partition("::")[0] for test in fixed)}
             if not failing:
                 return True
-        if not is_error(entry) and _verdict(entry) is not False and _mends(entry, error, in_thread):
+        if _mends(entry, error, in_thread) and not is_error(entry) and _verdict(entry) is not False:
             return True
     return False
 
@@ -61,6 +61,10 @@ def _mends(entry: Activity, error: Activity, in_thread: bool) -> bool:
         return False
     if _command(error) and _command(entry) == _command(error):
         return True
+    is_sibling = error.parent_id is not None and entry.parent_id == error.parent_id
+    shares_a_file = not set(entry.files or ()).isdisjoint(error.files or ())
+    if not (is_linked or in_thread or is_sibling or shares_a_file):
+        return False
     if _NOT_YET.search(entry.summary):
         return False
     if is_linked:
@@ -68,9 +72,7 @@ def _mends(entry: Activity, error: Activity, in_thread: bool) -> bool:
     if failures_of(error):
         # A run of other tests says nothing of these.
         return False
-    is_sibling = error.parent_id is not None and entry.parent_id == error.parent_id
-    shares_a_file = not set(entry.files or ()).isdisjoint(error.files or ())
-    if (in_thread or is_sibling or shares_a_file) and _MENDED.search(entry.summary):
+    if _MENDED.search(entry.summary):
         return True
     # The very next step went well. Further down a chain, that may be any `git status`.
     return entry.parent_id == error.id and _verdict(entry) is True and not _is_other(entry, error)

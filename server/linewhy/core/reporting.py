@@ -10,7 +10,9 @@ import threading
 import time
 from collections.abc import Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import takewhile
+from typing import NamedTuple
 
 from linewhy.core.activity import Activity, Amendment, Edit
 from linewhy.core.claims import Claim, Ranges, is_plan, supersedes
@@ -35,8 +37,7 @@ _QUICK_INDEX_BYTES = 100_000
 _QUICK_FILES = 200
 
 
-@dataclass(slots=True)
-class _Note:
+class _Note(NamedTuple):
     # The latest sight of the tree in one state, and the time of the first.
     snapshot: Snapshot
     since: int
@@ -75,8 +76,13 @@ class Reporter:
     def tick(self) -> None:
         self._note_quietly(None, False)
 
+    def end_call(self) -> None:
+        """Git runs beside a call's own work, and must finish before the agent can edit."""
+        if self._is_quick:
+            self.wait()
+
     def wait(self) -> None:
-        """Until the last call's note of a large tree is taken."""
+        """Until the last call's note is taken."""
         if self._pending is not None:
             self._pending.result()
 
@@ -96,7 +102,7 @@ class Reporter:
                 self._announced |= dict.fromkeys(claim.before_editing, (activity, now))
             return []
         with self._lock:
-            notes = [replace(note) for note in self._notes]
+            notes = list(self._notes)
         after = self._look(now, claim.changed, reported=True)
         assert after is not None
         groups: dict[int, tuple[Snapshot, list[str]]] = {}
@@ -176,9 +182,10 @@ class Reporter:
         if modified is not None and now - modified > WINDOW:
             return
         tried = _state(after, path)
-        notes = [note for note in notes if _speaks_of(note, path) and _time(note) >= floor]
-        for note in reversed(notes):
-            is_last = now - note.since > WINDOW or note is notes[0]
+        recent = takewhile(lambda note: _time(note) >= floor, reversed(notes))
+        notes = [note for note in recent if _speaks_of(note, path)]
+        for note in notes:
+            is_last = now - note.since > WINDOW or note is notes[-1]
             if note.called is None and not is_last:
                 continue
             if _state(note.snapshot, path) != tried:
@@ -189,8 +196,9 @@ class Reporter:
                 return
 
     def _look(self, now: int, paths: Collection[str], reported: bool) -> Snapshot | None:
-        if self._is_quick:
+        if self._is_quick and reported:
             return self._note(None, now, reported)
+        paths = () if self._is_quick else paths
         snapshot = self._note(paths, now, reported) if paths else None
         # In a burst of calls, one note that has not begun serves them all.
         if self._pending is None or self._pending.running() or self._pending.done():
@@ -214,8 +222,9 @@ class Reporter:
         with self._lock:
             notes, last = self._notes, self._notes[-1] if self._notes else None
             if last and last.snapshot[1:] == snapshot[1:]:
-                last.snapshot, last.reported = snapshot, last.reported or reported
-                last.called = last.called or called
+                notes[-1] = _Note(
+                    snapshot, last.since, last.called or called, last.reported or reported
+                )
             else:
                 notes.append(_Note(snapshot, snapshot.nanoseconds, called, reported))
                 notes.sort(key=_time)

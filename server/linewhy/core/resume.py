@@ -2,18 +2,20 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 
 from linewhy.core.activity import Activity
 from linewhy.core.outcomes import is_followed_by_success
 from linewhy.core.project import Project
 from linewhy.core.store import Store, recent
 
-_RECENT = 100
+_RECENT = 60
 _TASKS = 12
 _CHILDREN = 30
 _ERRORS = 15
-_AFTER_AN_ERROR = 20
-_LISTED = 6
+_AFTER_AN_ERROR = 15
+_LISTED = 5
+_NEXT_STEPS = 3
 _DEEPEST = 60
 _NEXT_STEP_KEY = re.compile(r"next[_ -]?(step|action|task)?s?|todos?|次の\w+", re.IGNORECASE)
 
@@ -51,6 +53,7 @@ def resume(project: Project) -> Resume:
         chain = store.activities.ancestors(window[0], _DEEPEST) if window else []
         threads = _Threads(store, window)
         errors = recent.newest(store, "error", _ERRORS, branch)
+        standing = (error for error in errors if _stands(store, error, window, threads))
         research = recent.newest(store, "research", _LISTED, branch)
         files: dict[str, Activity] = {}
         for activity in window:
@@ -62,12 +65,8 @@ def resume(project: Project) -> Resume:
             open_count=recent.count_open(store),
             latest=window[:_LISTED],
             origin=(chain[-1], len(chain)) if chain else None,
-            decisions=[
-                decision
-                for decision in recent.newest(store, "decision", 3 * _LISTED, branch)
-                if decision.status != "open"
-            ][:_LISTED],
-            errors=[error for error in errors if _stands(store, error, window, threads)][:_LISTED],
+            decisions=recent.newest(store, "decision", _LISTED, branch)[:_LISTED],
+            errors=list(islice(standing, _LISTED)),
             next_steps=_next_steps(window, threads),
             # A private history is a person's, from all of their projects.
             research=[entry for entry in research if not entry.private][:3],
@@ -137,6 +136,7 @@ def _stands(store: Store, error: Activity, window: list[Activity], threads: _Thr
     nearby = [
         *window,
         *recent.following(store, error, _AFTER_AN_ERROR),
+        *recent.same_command_after(store, error, _AFTER_AN_ERROR),
         *store.activities.children(error.id, _AFTER_AN_ERROR),
         *store.activities.linking_to(error.id, _AFTER_AN_ERROR),
     ]
@@ -157,6 +157,6 @@ def _next_steps(window: list[Activity], threads: _Threads) -> list[tuple[str, Ac
             continue
         steps.setdefault("; ".join(planned), activity)
         overtaken.update(earlier.id for earlier in threads.above(activity))
-        if len(steps) == _LISTED // 2:
+        if len(steps) == _NEXT_STEPS:
             break
     return list(steps.items())

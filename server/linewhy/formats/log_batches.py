@@ -9,7 +9,6 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from linewhy.core import recorder
 from linewhy.core.errors import InputError
 from linewhy.core.named_files import FileFinder
 from linewhy.core.project import Project
@@ -39,11 +38,16 @@ def store_items(
     remaining, finder = iter(items), FileFinder(project.location)
     batches = iter(lambda: list(islice(remaining, _BATCH)), [])
     here = (_prepare(project, finder, batch) for batch in batches)
-    added, refusals = 0, []
+    store, added, refusals = project.store, 0, []
     for prepared in _prepare_elsewhere(str(project.root), batches) if in_parallel else here:
-        with project.store.activities.text.given(prepared.documents):
-            added += recorder.write(project.store, prepared.records)
+        with store.db.writing(), store.activities.text.in_bulk(prepared.documents):
+            added += store.records.add_all(prepared.records)
         refusals += prepared.refusals
+    # Otherwise the agent's next few thousand entries would each do a part of it.
+    is_merging = added > _BATCH
+    while is_merging:
+        with store.db.writing():
+            is_merging = store.activities.text.merge_some()
     return added, refusals
 
 

@@ -32,4 +32,7 @@ def call_tool(sessions: Sessions, name: str, given: Mapping[str, Any], agent: st
         raise InputError(unknown_argument(next(iter(unknown)), tool.arguments))
     session = sessions.get(logs_dir if isinstance(logs_dir, str) else None)
     session.agent = agent
-    return tool.run(session, values)
+    try:
+        return tool.run(session, values)
+    finally:
+        session.reporter.end_call()

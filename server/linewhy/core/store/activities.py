@@ -4,6 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+import orjson
+
 from linewhy.core.activity import Activity, amended
 from linewhy.core.outcomes import is_error
 from linewhy.core.store.database import Database
@@ -18,7 +20,7 @@ SOURCE = "activities a JOIN records r ON r.seq = a.seq"
 def to_activity(row: Sequence[Any]) -> Activity:
     payload, time, logs_dir, private = row
     return Activity.from_json(
-        json.loads(payload), time=time, logs_dir=logs_dir, private=bool(private)
+        orjson.loads(payload), time=time, logs_dir=logs_dir, private=bool(private)
     )
 
 
@@ -43,7 +45,7 @@ class Activities:
         if row is None:
             return
         seq, time, payload, logs_dir, indexed, log_file = row
-        data = first = json.loads(payload)
+        data = first = orjson.loads(payload)
         amendments = self._db.execute(
             """SELECT payload FROM records
             WHERE parent = ? AND kind = 'amendment' AND payload IS NOT NULL ORDER BY time, id""",

@@ -38,16 +38,19 @@ def search(store: Store, query: Query) -> tuple[list[Activity], int]:
             tests, excluded = tests | _inside(query.scope), []
     whole = fold(query.text or "")
     if not (words := list(dict.fromkeys(whole.split()))):
-        tests |= {f"a.seq NOT IN {_LISTED}": (json.dumps(excluded),)} if excluded else {}
-        return _page(store, tests, query), _select(store.db, "count(*)", "activities a", tests)[0]
+        listed, count = (json.dumps(excluded),), "count(*)"
+        total = _select(store.db, count, "activities a", tests)[0]
+        total -= _select(store.db, count, "activities a", tests | {f"a.seq IN {_LISTED}": listed})[
+            0
+        ]
+        return _page(store, tests | {f"a.seq NOT IN {_LISTED}": listed}, query), total
     matches = _without(_matches(store.db, [whole], tests), excluded)
     if not matches and words != [whole]:
         matches = _without(_matches(store.db, words, tests), excluded)
-    total, count = len(matches), query.offset + query.limit
-    if total > max(count, _SORTED_AT_ONCE):
-        matches = _may_be_newest(store.db, matches, count)
-    listed = {f"a.seq IN {_LISTED}": (orjson.dumps(matches).decode(),)}
-    return _page(store, listed, query), total
+    total, end = len(matches), query.offset + query.limit
+    if total > max(end, _SORTED_AT_ONCE):
+        matches = _may_be_newest(store.db, matches, end)
+    return _page(store, {f"a.seq IN {_LISTED}": (orjson.dumps(matches).decode(),)}, query), total
 
 
 def _without(matches: list[int], excluded: list[int]) -> list[int]:
@@ -129,6 +132,7 @@ def _page(store: Store, tests: Tests, query: Query) -> list[Activity]:
 
 
 def _select(db: Database, column: str, source: str, tests: Tests, rest: str = "") -> list[Any]:
-    sql = f"SELECT {column} FROM {source} WHERE {' AND '.join(tests) or 1} {rest}"
+    where = f"WHERE {' AND '.join(tests)}" if tests else ""
+    sql = f"SELECT {column} FROM {source} {where} {rest}"
     values = [value for group in tests.values() for value in group]
     return [value for (value,) in db.execute(sql, values)]

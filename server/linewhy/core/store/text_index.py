@@ -12,6 +12,7 @@ from linewhy.core.store.database import Database
 # What each table of the index is given for one activity.
 Documents = dict[str, str]
 
+_TABLES = ("trigrams", "short_grams")
 _CONTROLS = bytes.maketrans(bytes([*range(32), 127]), b" " * 33)
 # No folded text holds it, so no match runs from one field into the next.
 _SEPARATOR = "\n"
@@ -36,20 +37,26 @@ class TextIndex:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._given: Mapping[str, Documents] = {}
+        self._waiting: dict[int, Documents] = {}
 
     @contextmanager
-    def given(self, by_id: Mapping[str, Documents]) -> Iterator[None]:
-        """Use documents that were made ahead, outside the write lock."""
+    def in_bulk(self, by_id: Mapping[str, Documents]) -> Iterator[None]:
+        """For storing new activities alone, within `db.writing`, with documents made ahead.
+
+        They are added at the end, a table at a time, which is a third quicker than row by row.
+        """
         self._given = by_id
         try:
             yield
+            self._insert(self._waiting)
         finally:
-            self._given = {}
+            self._given, self._waiting = {}, {}
 
     def add(self, seq: int, data: Mapping[str, Any], is_amended: bool) -> None:
-        ready = None if is_amended else self._given.get(data.get("id", ""))
-        for table, text in (ready or documents(data)).items():
-            self._db.execute(f"INSERT INTO {table} (rowid, text) VALUES (?, ?)", (seq, text))
+        if not is_amended and (ready := self._given.get(data.get("id", ""))):
+            self._waiting[seq] = ready
+        else:
+            self._insert({seq: documents(data)})
 
     def remove(self, seq: int, data: Mapping[str, Any]) -> None:
         """The tables keep no text, so `data` must be what was added."""
@@ -57,14 +64,26 @@ class TextIndex:
             sql = f"INSERT INTO {table} ({table}, rowid, text) VALUES ('delete', ?, ?)"
             self._db.execute(sql, (seq, text))
 
+    def merge_some(self) -> bool:
+        """Do a share of the merging that is due, and say whether there was any."""
+        before = self._db.value("SELECT total_changes()")
+        for table in _TABLES:
+            self._db.execute(f"INSERT INTO {table} ({table}, rank) VALUES ('merge', 2000)")
+        return bool(self._db.value("SELECT total_changes()") - before > len(_TABLES))
+
     def purge(self) -> None:
         self._command("optimize")
 
     def clear(self) -> None:
         self._command("delete-all")
 
+    def _insert(self, by_seq: Mapping[int, Documents]) -> None:
+        for table in _TABLES:
+            rows = ((seq, texts[table]) for seq, texts in by_seq.items())
+            self._db.execute_many(f"INSERT INTO {table} (rowid, text) VALUES (?, ?)", rows)
+
     def _command(self, name: str) -> None:
-        for table in ("trigrams", "short_grams"):
+        for table in _TABLES:
             self._db.execute(f"INSERT INTO {table} ({table}) VALUES (?)", (name,))
 
 
