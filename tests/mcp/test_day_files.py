@@ -120,4 +120,4 @@ def test_get_log_files(workspace, tools):
     tools.found(logsDir="logs")
     assert listed() == [names[1], names[0]]
     with pytest.raises(LinewhyError, match="is a file"):
-        tools.log("x", logsDir=f"logs/{names[0]}")
+        tools.log("x", logsDir=f"logs/{names[0]}/below")

@@ -81,6 +81,7 @@ def test_entries_are_linked_to_files_and_own_no_line(workspace):
         "cache": "/tmp/cache/src/pay.js",
         "url": "https://example.com/a.html",
         "folder": "src",
+        "topic": "go.mod/go.sumの構造",
     }
     imported(workspace, dumped([old_entry(1, "notes.mdを更新", details=details)]))
     assert stored(workspace)[0]["files"] == ["src/pay.py", "Makefile", "old.py", "notes.md"]

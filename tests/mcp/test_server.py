@@ -137,10 +137,13 @@ async def test_without_a_project_it_stays_up_and_explains(workspace, home, optio
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without a signal")
-def test_a_signal_does_not_cut_the_mirror_short(workspace):
+def test_neither_half_an_emoji_nor_a_signal_loses_an_entry(workspace):
     start = {"protocolVersion": "2025-03-26", "capabilities": {}}
     start["clientInfo"] = {"name": "Roo Code", "version": "3"}
-    call = {"name": "log_activity", "arguments": entry(logsDir="logs")}
+    call = {
+        "name": "log_activity",
+        "arguments": entry("Cut \ud83d, whole 😀, \\ud83d", logsDir="logs"),
+    }
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen([LINEWHY, "mcp"], cwd=workspace.root, bufsize=0, **pipes) as server:
         requests = [("initialize", start), *[("tools/call", call)] * 5]
@@ -150,7 +153,8 @@ def test_a_signal_does_not_cut_the_mirror_short(workspace):
             assert "result" in json.loads(server.stdout.readline())
         server.send_signal(signal.SIGTERM)
         assert (server.wait(30), server.stderr.read()) == (0, b"")
-    assert [e["agent"] for e in day_entries(workspace.root / "logs")] == ["Roo Code"] * 5
+    mirrored = [(e["agent"], e["summary"]) for e in day_entries(workspace.root / "logs")]
+    assert mirrored == [("Roo Code", "Cut \ufffd, whole 😀, \\ud83d")] * 5
 
 
 def test_beside_mcp_1_it_says_how_to_install_linewhy_alone(workspace, tmp_path, monkeypatch):

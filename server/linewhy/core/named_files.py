@@ -13,7 +13,7 @@ from linewhy.core.location import Location
 
 _LONGEST_PATH = 400
 _MOST_FILES = 200
-_PATH_SHAPE = re.compile(r"[^\s*?<>|\"'=,;]*\.[A-Za-z][\w-]{0,15}")
+_PATH_SHAPE = re.compile(r"[^\s*?<>|\"'=,;]*\.[A-Za-z][A-Za-z0-9_-]{0,15}")
 _PATH_KEY = re.compile(r"file|path|ファイル|パス", re.IGNORECASE)
 _PATH_IN_PROSE = re.compile(r"[\w./-]*\.[A-Za-z]\w*", re.ASCII)
 

@@ -41,7 +41,8 @@ class Resume:
     origin: tuple[Activity, int] | None
     decisions: list[Activity]
     errors: list[Activity]
-    next_steps: list[tuple[str, Activity]]
+    # Each with its entry, and the number of recent entries that came after that one.
+    next_steps: list[tuple[str, Activity, int]]
     research: list[Activity]
     files: dict[str, Activity]
 
@@ -144,7 +145,7 @@ def _stands(store: Store, error: Activity, window: list[Activity], threads: _Thr
     return not is_followed_by_success(error, sorted(later.values(), key=lambda e: e.time or 0))
 
 
-def _next_steps(window: list[Activity], threads: _Threads) -> list[tuple[str, Activity]]:
+def _next_steps(window: list[Activity], threads: _Threads) -> list[tuple[str, Activity, int]]:
     steps: dict[str, Activity] = {}
     overtaken: set[str] = set()
     for activity in window:
@@ -159,4 +160,7 @@ def _next_steps(window: list[Activity], threads: _Threads) -> list[tuple[str, Ac
         overtaken.update(earlier.id for earlier in threads.above(activity))
         if len(steps) == _NEXT_STEPS:
             break
-    return list(steps.items())
+    return [
+        (text, activity, sum((other.time or 0) > (activity.time or 0) for other in window))
+        for text, activity in steps.items()
+    ]

@@ -7,7 +7,7 @@ from linewhy.core.clock import ago
 from linewhy.core.outcomes import failures_of
 from linewhy.core.project import Project
 from linewhy.core.resume import Resume, Task, resume
-from linewhy.formats.story_text import one_line, short_id
+from linewhy.formats.story_text import counted, one_line, short_id
 
 MOST_CHARACTERS = 4000
 NOTHING_RECORDED = "Nothing is recorded for this project yet."
@@ -64,9 +64,11 @@ def _sections(state: Resume) -> dict[str, list[str]]:
     steps = _STEPS if state.open_count <= 4 else 0
     sections = {
         _OPEN_TASKS: [row for t in state.tasks for row in _task_lines(t, state.branch, steps, "")],
-        "Next steps": [line(activity, text) for text, activity in state.next_steps],
+        "Next steps": [
+            f"- {_entry(activity, state.branch, text, why=False)}{_since(later)}"
+            for text, activity, later in state.next_steps
+        ],
     }
-    shown.clear()
     sections["Errors with no success after them"] = [
         line(error, _with_message(error)) for error in state.errors
     ]
@@ -101,6 +103,11 @@ def _entry(activity: Activity, branch: str | None, text: str | None, why: bool) 
     entry = f"[{_id(activity)}] {said} ({ago(activity.time or 0)}{where})"
     reason = one_line(activity.intention or "", 140)
     return f"{entry} Why: {reason}" if why and reason not in ("", said) else entry
+
+
+def _since(later: int) -> str:
+    """A plan may have been carried out without anyone saying so."""
+    return f" {counted(later, 'entry', 'entries')} came after it." if later else ""
 
 
 def _with_message(error: Activity) -> str:

@@ -39,8 +39,8 @@ class Session:
         """A `logsDir` as an absolute path. It need not exist yet."""
         _check_path(logs_dir, "logsDir")
         folder = os.path.realpath(self.project.root / os.path.expanduser(logs_dir.strip()))
-        if os.path.exists(folder) and not os.path.isdir(folder):
-            raise InputError(f"logsDir {folder} is a file: give a folder, or leave logsDir out")
+        if not os.path.isdir(existing := _nearest_existing(folder)):
+            raise InputError(f"logsDir: {existing} is a file. Give a folder, or leave logsDir out")
         return folder
 
 
@@ -89,13 +89,16 @@ class Sessions:
 def _root_around(logs_dir: str) -> str:
     """The project that holds the folder, or else the folder itself, as roo-logger needs none."""
     _check_path(logs_dir, "logsDir")
-    existing = logs_dir
-    while not os.path.isdir(existing) and existing != os.path.dirname(existing):
-        existing = os.path.dirname(existing)
-    if _is_project(location := locate(existing)):
+    if _is_project(location := locate(_nearest_existing(logs_dir))):
         return location.root
     os.makedirs(logs_dir, exist_ok=True)
     return locate(logs_dir).root
+
+
+def _nearest_existing(path: str) -> str:
+    while not os.path.exists(path) and path != os.path.dirname(path):
+        path = os.path.dirname(path)
+    return path
 
 
 def _is_project(location: Location) -> bool:

@@ -16,6 +16,9 @@ _TABLES = ("trigrams", "short_grams")
 _CONTROLS = bytes.maketrans(bytes([*range(32), 127]), b" " * 33)
 # No folded text holds it, so no match runs from one field into the next.
 _SEPARATOR = "\n"
+# These are tokens by themselves. Any other character is found as the start of a pair, which is
+# slower but keeps the index smaller.
+_ASCII = "".join(map(chr, range(32, 127)))
 
 
 def fold(text: str) -> str:
@@ -29,7 +32,8 @@ def match_expressions(terms: list[str]) -> dict[str, str]:
     quoted: dict[str, list[str]] = {"trigrams": [], "short_grams": []}
     for term in terms:
         table = "trigrams" if len(term) >= 3 else "short_grams"
-        quoted[table].append('"' + term.replace('"', '""') + '"')
+        prefix = "*" if len(term) == 1 and term not in _ASCII else ""
+        quoted[table].append('"' + term.replace('"', '""') + '"' + prefix)
     return {table: " AND ".join(phrases) for table, phrases in quoted.items() if phrases}
 
 
@@ -89,7 +93,7 @@ class TextIndex:
 
 def documents(data: Mapping[str, Any]) -> Documents:
     text = _SEPARATOR.join(map(fold, _searched_texts(data)))
-    short = {*text, *map(add, text, text[1:])}
+    short = {*map(add, text, text[1:] + _SEPARATOR), *filter(text.__contains__, _ASCII)}
     return {"trigrams": text, "short_grams": _SEPARATOR.join(short)}
 
 
