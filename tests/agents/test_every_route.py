@@ -144,3 +144,30 @@ def test_a_logged_reason_shows_on_the_observed_lines(shop, agent, log_arrives_fi
     assert (story.reason, story.reason_source) == ("Paid orders were dropped", "stated")
     assert (story.owner.evidence, story.earlier_changes) == ("observed", 0)
     assert reasons(shop, "pay.py") == ["Raising it", None, None]
+
+
+@pytest.mark.parametrize("order", ["before", "after", "in the turn before"])
+def test_a_log_entry_that_saw_no_change_explains_the_edit_next_to_it(shop, agent, order):
+    def log_if(moment):
+        if order == moment:
+            shop.project.record(entry(intention="Stated", files=["pay.py"]))
+
+    log_if("in the turn before")
+    agent.prompt("Tune it")
+    log_if("before")
+    agent.edit("Raising it", "pay.py", "TIMEOUT = 5", "TIMEOUT = 30")
+    log_if("after")
+    agent.edit("Retry too", "pay.py", "RETRIES = 1", "RETRIES = 4")
+
+    first = "Raising it" if order == "in the turn before" else "Stated"
+    assert [shop.project.why("pay.py", line).reason for line in (1, 3)] == [first, "Retry too"]
+
+
+@pytest.mark.parametrize("command", ["mv", "git commit -qam Tune && git mv"])
+def test_renaming_an_edited_file_takes_over_no_line(shop, agent, command):
+    shop.write("pay.py", shop.read("pay.py") + "MINE = 1\n")
+    agent.prompt("Tune it")
+    agent.edit("The gateway is slow", "pay.py", "TIMEOUT = 5", "TIMEOUT = 30")
+    agent.bash("A better name", f"{command} pay.py payment.py")
+
+    assert reasons(shop, "payment.py") == ["The gateway is slow", None, None, None]

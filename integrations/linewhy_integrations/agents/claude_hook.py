@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 
-from linewhy.core.errors import InputError
 from linewhy.core.lineage.lines import split_lines
 from linewhy_integrations.agents.hook_places import project_of
-from linewhy_integrations.agents.hook_turn import Turn, as_object, as_text
+from linewhy_integrations.agents.hook_turn import Turn
+from linewhy_integrations.agents.payloads import as_object, as_text, unknown_event
 from linewhy_integrations.agents.replacements import ranges_of, replacements_in, replayed, unix
 
 TYPE_CHECKING = False
@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 SHELL_TOOLS = ("Bash", "PowerShell")
 WEB_TOOLS = ("WebSearch", "WebFetch")
+_EVENTS = (
+    *("UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"),
+    *("Stop", "SessionEnd"),
+)
 _QUIET_EVENTS = ("SessionStart", "SubagentStart", "SubagentStop", "PreCompact", "Notification")
 
 
@@ -27,10 +31,12 @@ def on_hook(payload: dict[str, Any]) -> None:
     event, tool = payload.get("hook_event_name"), payload.get("tool_name")
     if event in _QUIET_EVENTS:
         return
-    transcript = _transcript(payload)
+    location, transcript = project_of(payload), _transcript(payload)
+    if event not in _EVENTS:
+        raise unknown_event(event)
     turn = Turn(
         "claude",
-        project_of(payload),
+        location,
         payload.get("session_id"),
         turn=payload.get("prompt_id"),
         folder=payload.get("cwd"),
@@ -44,8 +50,6 @@ def on_hook(payload: dict[str, Any]) -> None:
         turn.stop(as_text(payload.get("last_assistant_message")), finished=event == "Stop")
     elif event in ("PostToolUse", "PostToolUseFailure"):
         _after_tool(turn, payload, failed=event == "PostToolUseFailure")
-    elif event != "PreToolUse":
-        raise InputError(f"unknown hook event {str(event)[:80]!r}")
     elif tool in SHELL_TOOLS:
         turn.note_files()
 

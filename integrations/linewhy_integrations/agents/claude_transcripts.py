@@ -20,8 +20,8 @@ from linewhy.core.store import sessions
 from linewhy_integrations.agents import claude_hook as tools
 from linewhy_integrations.agents.history import Workspace, blocks_of, elsewhere_note, words_after
 from linewhy_integrations.agents.hook_events import call_id
-from linewhy_integrations.agents.hook_turn import as_object, as_text
 from linewhy_integrations.agents.log_calls import LogCalls
+from linewhy_integrations.agents.payloads import as_object, as_text
 from linewhy_integrations.agents.replacements import replacements_in, whole_line_patch
 from linewhy_integrations.agents.scribe import Call, Request, Scribe, Words, files_under
 

@@ -9,16 +9,12 @@ from linewhy.core.intake import Intake
 from linewhy.core.location import Location
 from linewhy.core.setting_up import Choices
 from linewhy.core.store import Store
-from linewhy_integrations.agents.cursor_hook import on_hook
+from linewhy_integrations.agents.cursor_hook import EVENTS, on_hook
 from linewhy_integrations.agents.hook_events import entries_of
 
 __all__ = ["TITLE", "configs", "on_hook", "take"]
 
 TITLE = "Cursor"
-_EVENTS = (
-    *("beforeSubmitPrompt", "afterAgentThought", "afterAgentResponse", "afterFileEdit"),
-    *("afterShellExecution", "postToolUse", "stop"),
-)
 
 
 def configs(location: Location, choices: Choices) -> list[Config]:
@@ -26,7 +22,7 @@ def configs(location: Location, choices: Choices) -> list[Config]:
     handler = {"command": hook_command("cursor"), "timeout": 10}
     return [
         McpEntry(".cursor/mcp.json", entry, take_over=choices.take_over),
-        Hooks(".cursor/hooks.json", dict.fromkeys(_EVENTS, handler), {"version": 1}),
+        Hooks(".cursor/hooks.json", dict.fromkeys(EVENTS, handler), {"version": 1}),
         Rules(".cursor/rules/linewhy.mdc", "---\nalwaysApply: true\n---\n"),
     ]
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from linewhy.core.errors import InputError
-from linewhy_integrations.agents.hook_places import project_of
-from linewhy_integrations.agents.hook_turn import Turn, as_object, as_text
+from linewhy_integrations.agents.hook_places import project_holding, project_of, workspace_roots
+from linewhy_integrations.agents.hook_turn import Turn
+from linewhy_integrations.agents.payloads import as_object, as_text, unknown_event
 from linewhy_integrations.agents.replacements import replacements_in
 
 TYPE_CHECKING = False
@@ -17,6 +17,10 @@ _QUIET_EVENTS = (
     *("sessionStart", "subagentStart", "subagentStop", "preCompact", "afterTabFileEdit"),
     *("afterMCPExecution", "preToolUse", "postToolUseFailure"),
 )
+EVENTS = (
+    *("beforeSubmitPrompt", "afterAgentThought", "afterAgentResponse", "afterFileEdit"),
+    *("afterShellExecution", "postToolUse", "stop"),
+)
 
 
 def on_hook(payload: dict[str, Any]) -> None:
@@ -24,13 +28,27 @@ def on_hook(payload: dict[str, Any]) -> None:
     # Edits and commands have events of their own, and would be recorded twice.
     if event in _QUIET_EVENTS or (event == "postToolUse" and tool not in ("WebSearch", "WebFetch")):
         return
-    turn = Turn(
-        "cursor",
-        project_of(payload),
-        payload.get("conversation_id") or payload.get("session_id"),
-        turn=payload.get("generation_id"),
-        model=as_text(payload.get("model")),
-    )
+    location = project_of(payload)
+    if event not in (*EVENTS, "sessionEnd"):
+        raise unknown_event(event)
+    projects = {location.root: location}
+    roots = workspace_roots(payload)
+    if event != "afterFileEdit":
+        # The turn may go on in any folder of the workspace, and needs its request there.
+        projects |= {other.root: other for other in map(project_holding, roots) if other}
+    for location in projects.values():
+        turn = Turn(
+            "cursor",
+            location,
+            payload.get("conversation_id") or payload.get("session_id"),
+            turn=payload.get("generation_id"),
+            model=as_text(payload.get("model")),
+            folder=payload.get("cwd") or next(iter(roots), None),
+        )
+        _record(turn, event, payload)
+
+
+def _record(turn: Turn, event: object, payload: dict[str, Any]) -> None:
     if event == "beforeSubmitPrompt":
         turn.prompt(as_text(payload.get("prompt")))
     elif event == "afterAgentThought":
@@ -39,14 +57,13 @@ def on_hook(payload: dict[str, Any]) -> None:
         turn.words(as_text(payload.get("text")))
         turn.outcome(as_text(payload.get("text")))
     elif event == "afterFileEdit":
-        replacements = replacements_in(payload.get("edits"))
-        turn.edit(None, payload.get("file_path"), lambda name: turn.from_disk(name, replacements))
+        edits, path = payload.get("edits"), payload.get("file_path")
+        turn.edit(None, path, lambda name: turn.from_disk(name, replacements_in(edits)))
     elif event == "afterShellExecution":
         turn.command(None, as_text(payload.get("command")), payload.get("duration"))
     elif event == "postToolUse":
         given, output = as_object(payload.get("tool_input")), payload.get("tool_output")
-        turn.research(payload.get("tool_use_id"), str(tool), given, as_object(output) or output)
-    elif event in ("stop", "sessionEnd"):
-        turn.stop(finished=payload.get("status", event) in ("completed", "stop"))
+        call, tool = payload.get("tool_use_id"), payload["tool_name"]
+        turn.research(call, tool, given, as_object(output) or output)
     else:
-        raise InputError(f"unknown hook event {str(event)[:80]!r}")
+        turn.stop(finished=payload.get("status", event) in ("completed", "stop"))

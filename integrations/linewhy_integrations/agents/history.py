@@ -9,7 +9,7 @@ from linewhy.core.location import locate
 from linewhy.core.project import Project
 from linewhy.core.shell_commands import without_withheld_text
 from linewhy_integrations.agents.hook_places import native
-from linewhy_integrations.agents.hook_turn import as_text
+from linewhy_integrations.agents.payloads import as_text
 from linewhy_integrations.agents.scribe import Words
 
 

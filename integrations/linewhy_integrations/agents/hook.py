@@ -66,11 +66,13 @@ def _log(payload: dict[str, Any], route: str, cause: Exception) -> None:
     from linewhy.core.failures import log_failure
     from linewhy_integrations.agents.hook_places import project_of
 
-    # Outside a project there is nowhere to tell.
-    with contextlib.suppress(Exception):
-        location = project_of(payload, for_failure=True)
-        if location.git_dir or os.path.isdir(location.store_dir):
-            log_failure(location, route, cause)
+    # If the payload's folder is the trouble, the hook's own may be a project. Else none is told.
+    for clues in (payload, {}):
+        with contextlib.suppress(Exception):
+            location = project_of(clues)
+            if location.git_dir or os.path.isdir(location.store_dir):
+                log_failure(location, route, cause)
+                return
 
 
 def _parse(data: bytes) -> dict[str, Any]:

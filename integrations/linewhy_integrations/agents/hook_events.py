@@ -18,7 +18,10 @@ FindWords = Callable[[str], Words | None]
 # Two hook configs fire for one prompt within this time.
 _ECHO = 10 * SECOND
 # What tells one call from another, for an agent that gives it no id.
-_MARKS = ("kind", "turn", "path", "saved", "spans", "command", "milliseconds", "parameters")
+_MARKS = (
+    *("kind", "turn", "words", "description", "path", "saved", "spans"),
+    *("command", "milliseconds", "parameters"),
+)
 _ENDS_A_TURN = ("stop", "prompt")
 
 
@@ -91,7 +94,8 @@ def _call(
     if own_id:
         identity = call_id(scribe.agent, scribe.session, own_id)
     else:
-        identity = derived_id(scribe.agent, scribe.session, [event.get(key) for key in _MARKS])
+        marks = [event.get(key) for key in _MARKS]
+        identity = derived_id(scribe.agent, scribe.session, request.id, marks)
     words = find_words(own_id) if find_words and own_id else None
     words = words or Words(event.get("words", ""), model=event.get("model") or None)
     words = words._replace(text=words.text or event.get("description", ""))

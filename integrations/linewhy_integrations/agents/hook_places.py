@@ -7,6 +7,7 @@ import os
 from linewhy.core.errors import InputError
 from linewhy.core.git import run_git
 from linewhy.core.location import Location, locate
+from linewhy_integrations.agents.payloads import as_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,26 +24,31 @@ def is_foreign(path: str) -> bool:
     return os.name != "nt" and (native(path)[1:3] in (":/", ":\\") or path.startswith("\\\\"))
 
 
-def project_of(payload: dict[str, Any], for_failure: bool = False) -> Location:
+def project_of(payload: dict[str, Any]) -> Location:
     """The payload's project. A user-level hook runs in any folder, so its own is a last resort."""
-    roots = payload.get("workspace_roots")
-    given = [payload.get("cwd"), *(roots if isinstance(roots, list) else ())]
+    file = native(as_text(payload.get("file_path")))
+    given = [payload.get("cwd"), *workspace_roots(payload)]
     given += [os.environ.get("CLAUDE_PROJECT_DIR"), os.environ.get("CURSOR_PROJECT_DIR")]
     named = [native(folder) for folder in given if isinstance(folder, str) and folder]
-    found = [locate(folder) for folder in named if os.path.isdir(folder)]
+    # Of a workspace's several folders, the one that holds the file comes first.
+    named.sort(key=lambda folder: not file.startswith(os.path.join(folder, "")))
+    last_resorts = [os.path.dirname(file), os.curdir]
+    found = [locate(folder) for folder in named or last_resorts if os.path.isdir(folder)]
     # After `cd /tmp`, the working directory is no project.
     for location in found:
         if location.git_dir or os.path.isdir(location.store_dir):
             return location
+    if not named:
+        raise InputError("the hook's input names no folder, and its own is not a project")
     if found and not _is_everything(found[-1].root):
         return found[-1]
-    if named and not for_failure:
-        kind = "a Windows path, which this system cannot open" if is_foreign(named[0]) else ""
-        raise InputError(f"the agent's folder {named[0]} is {kind or 'not a project'}")
-    file = payload.get("file_path")
-    if isinstance(file, str) and os.path.isabs(folder := os.path.dirname(native(file))):
-        return project_holding(folder) or locate()
-    return locate()
+    kind = "a Windows path, which this system cannot open" if is_foreign(named[0]) else ""
+    raise InputError(f"the agent's folder {named[0]} is {kind or 'not a project'}")
+
+
+def workspace_roots(payload: dict[str, Any]) -> list[str]:
+    roots = payload.get("workspace_roots")
+    return [native(as_text(root)) for root in roots] if isinstance(roots, list) else []
 
 
 def project_holding(folder: str) -> Location | None:

@@ -5,7 +5,6 @@ Between hooks it keeps a few notes on the turn under way, which go when the turn
 
 from __future__ import annotations
 
-import json
 import os
 import time
 
@@ -19,6 +18,7 @@ from linewhy.core.settings import Settings
 from linewhy.core.source_files import read_text, why_not_followed
 from linewhy_integrations.agents import hook_places as places
 from linewhy_integrations.agents.hook_notes import Notes
+from linewhy_integrations.agents.payloads import as_text
 from linewhy_integrations.agents.replacements import replayed, undone, unix, whole_line_patch
 
 TYPE_CHECKING = False
@@ -27,24 +27,27 @@ if TYPE_CHECKING:
     from typing import Any
 
     from linewhy.core.location import Location
+    from linewhy.core.worktree import Snapshot
     from linewhy_integrations.agents.replacements import Replacement
 
     # The fields of an `Edit`, without its path.
     Change = dict[str, Any]
 
-_SECOND = 1_000_000_000
+# In nanoseconds: how long after a command's end its hook may start.
+_HOOK_DELAY = 2_000_000_000
 # A YAML value is known for a secret by the name on a line near it.
 _NEIGHBOURS = 10
 
 
 class Turn:
-    """`common` goes into every event: `turn` and `model`, and whatever the agent needs later."""
+    """`common` goes into every event: `turn`, `model`, the working `folder`, and any more."""
 
     def __init__(self, agent: str, location: Location, session: object, **common: object) -> None:
         if not isinstance(session, str) or not session:
             raise InputError("the hook's input names no session or conversation")
         self._common = {"agent": agent, "session": session, **common}
         self._time = time.time_ns() // 1000
+        self._folder = places.native(as_text(common.get("folder"))) or location.root
         self._enter(location)
 
     def _enter(self, location: Location) -> None:
@@ -79,12 +82,15 @@ class Turn:
         """`find` gives the change of the file with that stored name, or None if it is unknown."""
         if (name := self._name(path)) is None:
             return
-        change = None if self._is_withheld(name) else find(name)
-        change = change and self._redacted(change)
-        file = os.path.join(self._location.root, name)
+        file, change = os.path.join(self._location.root, name), None
         saved = os.stat(file).st_mtime_ns if os.path.exists(file) else 0
-        self._emit("edit", call=call, path=name, change=change, saved=saved)
-        self._notes.append("edits", [name, change and change.get("after"), time.time_ns()])
+        try:
+            found = None if self._is_withheld(name) else find(name)
+            change = found and self._redacted(found)
+        finally:
+            # An edit in an unknown shape still names its file.
+            self._emit("edit", call=call, path=name, change=change, saved=saved)
+            self._notes.append("edits", [name, change and change.get("after"), time.time_ns()])
 
     def from_disk(self, name: str, replacements: list[Replacement]) -> Change | None:
         """The change, given the strings that were replaced and the file as it is now."""
@@ -110,58 +116,48 @@ class Turn:
         evidence = "observed" if is_known and before is None else "reported"
         return {"before": before, "after": after, "evidence": evidence}
 
-    def note_files(self) -> None:
-        from linewhy.core.worktree import Worktree
+    def note_files(self) -> Snapshot:
+        from linewhy.core.worktree import Snapshot, Worktree
 
-        self._notes.put("files", Worktree(self._location, redacted=True).snapshot().to_json())
+        noted = self._noted_files()
+        earlier = Snapshot.from_json(noted) if noted else None
+        files = Worktree(self._location, redacted=True).snapshot(earlier=earlier)
+        self._notes.put("files", [self._common.get("turn"), files.to_json()])
         self._notes.drop("edits")
+        return files
 
     def command(self, call: object, command: str, milliseconds: object, **facts: object) -> None:
         from linewhy.core.shell_commands import only_reads, without_withheld_text
+        from linewhy.core.worktree import Snapshot
+        from linewhy_integrations.agents.command_changes import changes_since
 
-        folder = as_text(self._common.get("folder")) or self._location.root
-        shown = without_withheld_text(command, self._location, folder, self._exclusions.among)
+        if not command.strip():
+            raise InputError("the hook's input names no command")
+        shown = without_withheld_text(command, self._location, self._folder, self._exclusions.among)
         facts = self._redactor.value(facts | {"command": shown, "milliseconds": milliseconds})
         try:
-            facts |= self._command_changes(only_reads(command), milliseconds)
+            noted, edited = self._noted_files(), self._notes.rows("edits")
+            after, began = self.note_files(), 0
+            if isinstance(milliseconds, int | float):
+                began = int(self._time * 1000 - milliseconds * 1e6) - _HOOK_DELAY
+            if noted and not only_reads(command):
+                before = Snapshot.from_json(noted)
+                facts |= changes_since(self._location, before, after, edited, began)
         finally:
             self._emit("command", call=call, **facts)
 
-    def _command_changes(self, only_reads: bool, milliseconds: object) -> dict[str, Any]:
-        from dataclasses import asdict
-
-        from linewhy.core.worktree import Snapshot, Worktree
-
-        worktree = Worktree(self._location, redacted=True)
-        noted, edited = self._notes.get("files"), self._notes.rows("edits")
-        before = noted and Snapshot.from_json(noted)
-        after = worktree.snapshot(earlier=before)
-        self._notes.put("files", after.to_json())
-        self._notes.drop("edits")
-        if not before or only_reads:
-            return {}
-        # The command began after the agent's last edit, and no longer ago than it says it took.
-        began = max((moment for _, _, moment in edited), default=0)
-        if isinstance(milliseconds, int | float):
-            began = max(began, int(self._time * 1000 - milliseconds * 1e6) - 2 * _SECOND)
-        changes = worktree.changes(before, after)
-        files = [name for name in changes.files if changed_at(self._location, name, began) >= began]
-        left = {name: text for name, text, _ in edited}
-        edits = []
-        for edit in (asdict(edit) for edit in changes.edits if edit.path in files):
-            edit["before"] = left.get(edit["old_path"] or edit["path"]) or edit["before"]
-            if edit["old_path"] or unix(edit["before"] or "\0") != unix(edit["after"] or "\0"):
-                edits.append(edit)
-            else:
-                files.remove(edit["path"])
-        return {"edits": edits, "files": files}
+    def _noted_files(self) -> list[Any] | None:
+        """A note from another turn, whose end was missed, is from before the person's work."""
+        turn, files = self._notes.get("files") or (None, None)
+        own = self._common.get("turn")
+        return None if turn and own and turn != own else files
 
     def _earlier_text(self, name: str) -> tuple[str | None, bool]:
         """The file's redacted text when it was last seen, and whether that was in this turn."""
-        for path, text, _ in reversed(self._notes.rows("edits")):
+        noted = self._noted_files()
+        for path, text, _ in reversed(self._notes.rows("edits") if noted else ()):
             if path == name and text is not None:
                 return text, True
-        noted = self._notes.get("files")
         if noted and name in noted[1]:
             return noted[1][name][1], True
         text = places.committed_text(self._location, name)
@@ -173,7 +169,7 @@ class Turn:
             raise InputError("the hook's input names no file")
         if places.is_foreign(path):
             raise InputError(f"{path} is a Windows path, which this system cannot open")
-        full = os.path.join(self._location.root, places.native(path).replace("\\", "/"))
+        full = os.path.join(self._folder, places.native(path).replace("\\", "/"))
         holder = places.project_holding(os.path.dirname(full))
         if holder and holder.root != self._location.root:
             self._enter(holder)
@@ -215,29 +211,3 @@ class Turn:
         if "call" in fields and (said := self._notes.get("words")) and said[0] == event.get("turn"):
             event["words"] = said[1]
         spool.put(self._location, "event", event)
-
-
-def changed_at(location: Location, name: str, default: int) -> int:
-    """When a file was last written or renamed, in nanoseconds, give or take its clock's tick."""
-    try:
-        found = os.lstat(os.path.join(location.root, name))
-    except OSError:
-        return default
-    return max(found.st_mtime_ns, found.st_ctime_ns) + _SECOND // 100
-
-
-def as_object(value: object) -> dict[str, Any]:
-    """An object, though it be JSON in a string. Anything else counts as an empty one."""
-    if isinstance(value, str) and value.lstrip().startswith("{"):
-        try:
-            value = json.loads(value)
-        except ValueError:
-            return {}
-    return value if isinstance(value, dict) else {}
-
-
-def as_text(value: object) -> str:
-    """A string, or the text in a list of content blocks."""
-    if isinstance(value, list):
-        return "\n".join(as_text(block.get("text")) for block in value if isinstance(block, dict))
-    return value if isinstance(value, str) else ""

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from linewhy_integrations.agents.hook_turn import as_text
+from linewhy_integrations.agents.payloads import as_text
 
 _QUERY_KEYS = ("query", "question", "search_term", "q", "search_query", "topic", "keywords")
 _LIST_KEYS = ("results", "content", "items", "organic", "references", "hits", "data", "web")

@@ -8,7 +8,7 @@ from linewhy.core.activity import Amendment
 from linewhy.core.project import Project
 from linewhy.core.shell_commands import only_reads
 from linewhy.core.worktree import Snapshot, Worktree
-from linewhy_integrations.agents.hook_turn import changed_at
+from linewhy_integrations.agents.command_changes import changed_at
 from linewhy_integrations.agents.roo_tasks import Task
 from linewhy_integrations.agents.scribe import derived_id
 

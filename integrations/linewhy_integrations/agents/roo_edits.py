@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 from linewhy.core.activity import Edit
 from linewhy.core.lineage.lines import split_lines
 from linewhy.core.lineage.patches import PatchError, parse_patch
-from linewhy_integrations.agents.hook_turn import as_object, as_text
 from linewhy_integrations.agents.hunks import added_lines, applied, inverse, keeping_added
+from linewhy_integrations.agents.payloads import as_object, as_text
 from linewhy_integrations.agents.replacements import (
     Replacement,
     replacements_in,

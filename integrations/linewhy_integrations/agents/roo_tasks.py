@@ -17,9 +17,9 @@ from linewhy.core.project import Project
 from linewhy.core.source_files import read_text
 from linewhy_integrations.agents import roo_edits, roo_storage
 from linewhy_integrations.agents.history import Workspace, blocks_of, elsewhere_note, words_after
-from linewhy_integrations.agents.hook_turn import as_object, as_text
 from linewhy_integrations.agents.log_calls import LogCalls
 from linewhy_integrations.agents.lookups import kind_of
+from linewhy_integrations.agents.payloads import as_object, as_text
 from linewhy_integrations.agents.roo_storage import read_json
 from linewhy_integrations.agents.scribe import Call, Request, Scribe, derived_id, files_under
 
