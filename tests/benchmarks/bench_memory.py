@@ -63,6 +63,16 @@ def queries(workspace):
     }
 
 
+async def mirror_delay(agent, arguments):
+    started = time.perf_counter()
+    answer = await agent.call("log_activity", **arguments)
+    file = Path(answer["filePath"])
+    while not (file.exists() and answer["logId"].encode() in file.read_bytes()):
+        assert time.perf_counter() - started < 30
+        await asyncio.sleep(0.01)
+    return 1000 * (time.perf_counter() - started)
+
+
 async def measure_tools(workspace):
     chance = random.Random(4)
 
@@ -95,6 +105,15 @@ async def measure_tools(workspace):
         await measure("log_activity with logsDir", "log_activity", mirrored, 15)
         await measure("log_activity that reports an edit", "log_activity", map(edited, numbers), 15)
         assert any(workspace.owners("src/file_0.py"))
+
+        def first_edits():
+            for number in range(CALLS):
+                workspace.commit()
+                yield edited(number)
+
+        await measure("log_activity, edit of a committed file", "log_activity", first_edits(), 15)
+        delays = [await mirror_delay(agent, log(number, logsDir="logs")) for number in range(10)]
+        report("until an entry is in its day file, longest", max(delays), "ms", 1000)
         for name, (texts, at_most) in queries(workspace).items():
             for label, scope in (("", {}), (", with logsDir", {"logsDir": "logs"})):
                 calls = [{"searchText": text, **scope} for text in texts]

@@ -7,7 +7,8 @@ import pytest
 
 from linewhy import LinewhyError
 from linewhy.core import reporting
-from tests.workspace import entry
+from tests.mcp.conftest import Tools
+from tests.workspace import Workspace, entry
 
 PAY = "TIMEOUT = 5\nRETRIES = 1\nCURRENCY = 'JPY'\n"
 NOBODY = [None] * 3
@@ -243,3 +244,25 @@ def test_an_edit_keeps_its_place_before_the_test_run_that_followed(workspace, to
     with workspace.project.reading():
         assert workspace.project.store.edits.of_activity(logged)[0].time < run.time
     assert workspace.owners("pay.py") == ["Raise", None, None]
+
+
+def test_a_failure_to_find_the_lines_does_not_cost_the_entry(workspace, tools, monkeypatch):
+    def fail(*_):
+        raise PermissionError("pay.py")
+
+    monkeypatch.setattr(reporting.Worktree, "changes", fail)
+    change(workspace, "5", "30")
+    answer = tools.call("log_activity", **entry("Raise", files=["pay.py"]))
+    assert "No lines" in answer["warnings"][0] and tools.found() == ["Raise"]
+
+
+def test_outside_git(tmp_path):
+    (tmp_path / "plain").mkdir()
+    plain = Workspace(tmp_path / "plain")
+    plain.write("pay.py", PAY)
+    tools = Tools(plain.root)
+    change(plain, "5", "30")
+    tools.log("Raise", files=["pay.py"])
+    tools.stop()
+    with plain.project:
+        assert plain.owners("pay.py") == ["Raise", None, None]

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from linewhy.core import recorder
 from linewhy.core.activity import LEVELS, STATUSES, TYPES, Activity
-from linewhy.core.claims import claim_of
+from linewhy.core.claims import Claim, claim_of
 from linewhy.core.errors import InputError, StoreError
+from linewhy.core.failures import log_failure
 from linewhy.core.intake import split_line_range
 from linewhy.core.lookup import whole_id
 from linewhy.core.named_files import FileFinder, Named
@@ -15,6 +16,7 @@ from linewhy.core.record import Record
 from linewhy.core.reporting import with_edits
 from linewhy.core.research import KINDS, research_activity
 from linewhy.core.research_cap import apply_research_cap
+from linewhy.core.settling import settle
 from linewhy.core.store.log_files import day_file
 from linewhy.core.validation import parse_activity
 from linewhy.formats.log_folders import stamp_of, take_in
@@ -25,6 +27,7 @@ from linewhy.mcp.tool import Tool, Values, to_text, with_warnings
 
 # After this, an entry waits in the spool for the store, and the agent goes on.
 _LOCK_WAIT_SECONDS = 2.0
+_SHORT_BACKLOG = 16
 _DEEPEST = 60
 
 
@@ -41,11 +44,13 @@ def log_activity(session: Session, values: Values) -> str:
     # Before any change is claimed, so that an entry that is refused can be mended and sent again.
     record = project.intake.prepare(replace(activity, files=files or None))
     claim = claim_of(activity, given, in_details)
-    edits = session.reporter.edits(activity, claim)
-    for part in with_edits(project, record, edits):
+    records = _with_reported_edits(session, record, activity, claim)
+    for part in records:
         _store(session, part)
 
-    edited = {path for edit in edits for path in (edit.path, edit.old_path)}
+    edited = {
+        path for part in records for edit in part.edits for path in (edit.path, edit.old_path)
+    }
     if unchanged := [f.path for f in given if f.path in claim.changed and f.path not in edited]:
         warnings.append(
             f"No lines of {one_line(', '.join(unchanged))} were tied to this entry. Log right "
@@ -114,13 +119,36 @@ def _completed(session: Session, activity: Activity) -> Activity:
     return activity
 
 
+def _with_reported_edits(
+    session: Session, record: Record, activity: Activity, claim: Claim
+) -> list[Record]:
+    project = session.project
+    try:
+        # Git is asked whether the files are ignored while it is asked what changed in them.
+        asked = claim.changed and session.background.submit(
+            project.intake.exclusions.among, claim.changed
+        )
+        edits = session.reporter.edits(activity, claim)
+        if asked:
+            asked.result()
+        return with_edits(project, record, edits)
+    except Exception as error:
+        # The entry is worth keeping without its lines.
+        log_failure(project.location, "mcp", error)
+        return [record]
+
+
 def _store(session: Session, record: Record) -> None:
     store = session.project.store
     try:
-        recorder.write(store, [record], wait=_LOCK_WAIT_SECONDS)
+        with store.db.writing(_LOCK_WAIT_SECONDS):
+            store.records.add(record)
     except StoreError:
         recorder.write_or_spool(store, record, "mcp")
         return
+    if record.edits:
+        # A reader that comes first works the lineage out itself, and meets any failure there.
+        session.background.submit(settle, store, len(record.edits) + _SHORT_BACKLOG, 0)
     if record.payload and record.payload.get("type") == "research":
         with contextlib.suppress(StoreError):
             apply_research_cap(session.project)

@@ -84,7 +84,8 @@ class Handlers:
             )
         except MCPError as error:
             writes = params.name in TOOLS and TOOLS[params.name].writes
-            text = f"{error.message}." + " Nothing was recorded." * writes
+            is_refused = writes and error.code == types.INVALID_PARAMS
+            text = f"{error.message}." + " Nothing was recorded." * is_refused
             return types.CallToolResult(content=[_text(text)], is_error=True)
         return types.CallToolResult(content=[_text(text)])
 

@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 from linewhy.core.errors import InputError, LinewhyError
 from linewhy.core.following import Follower
@@ -26,11 +27,14 @@ class Session:
         self.project = Project(root)
         self.reporter = Reporter(self.project.location)
         self.mirror = Mirror(self.project)
+        # For work that may run beside a call, or after its answer.
+        self.background = ThreadPoolExecutor(1, "linewhy-background")
         self._follower = Follower(self.project)
         self._follower.start()
 
     def close(self) -> None:
         self.mirror.stop()
+        self.background.shutdown()
         self.reporter.stop()
         self._follower.stop()
         self.project.close()
