@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from linewhy.core.failures import logged_failures
 from linewhy.core.following import Follower
 from linewhy_integrations.agents import roo as agent
 from tests.agents.players import Roo, activities, diff, eventually, reasons
@@ -246,3 +247,29 @@ def test_an_entry_logged_ahead_explains_the_next_edit_and_a_reading_none(shop, r
 
     stated = ["because: Raise the timeout", "Third", "because: About to raise the retries"]
     assert [shop.project.why("pay.py", line).reason for line in (1, 2, 3)] == stated
+
+
+def test_one_worktrees_server_leaves_the_others_tasks_to_it(shop, followed_roo, home, tmp_path):
+    shop.git("worktree", "add", "-q", tmp_path / "other")
+    other = Workspace(tmp_path / "other")
+    other.cli("init", "roo")
+    Roo(other, home, "t-0").prompt("In the other worktree")
+    followed_roo.prompt("In this one")
+    with other.project as project:
+        agent.follow(project)()
+
+    assert [a["summary"] for a in activities(shop)] == ["In the other worktree", "In this one"]
+
+
+def test_tasks_wait_while_the_settings_are_broken(shop, roo):
+    shop.cli("init", "roo")
+    shop.write(".linewhy.toml", "redact = [")
+    roo.prompt("Tune it")
+    follower = Follower(shop.project)
+    follower.start()
+    eventually(lambda: logged_failures(shop.project.location))
+    shop.write(".linewhy.toml", "")
+    eventually(lambda: activities(shop))
+    follower.stop()
+
+    assert [a["summary"] for a in activities(shop)] == ["Tune it"]

@@ -52,10 +52,12 @@ class Watch:
             return
         if is_first:
             self._load_progress()
+        # With broken settings this raises, and tasks wait rather than count as unreadable.
+        _ = self._project.intake
         if is_slow_round or not self._storages:
             self._storages = roo_storage.storages(self._project.root)
         for storage in self._storages:
-            if (listed := stamp(str(storage / "tasks"))) != self._listed.get(storage) or is_first:
+            if (listed := stamp(str(storage / "tasks"))) != self._listed.get(storage):
                 # A folder that changes twice within its clock's tick keeps its stamp.
                 self._listed[storage] = listed if listed and now - listed[0] > _SECOND else ()
                 for folder in set(roo_storage.task_folders(storage)) - self._foreign:
@@ -79,6 +81,9 @@ class Watch:
         try:
             if not self._read(folder, age) and age < LONGEST_SETTLING:
                 return
+            # Worktrees share this file, and the task may be another one's.
+            if folder in self._foreign:
+                return
             self._done[folder.name] = current[:3]
         except StoreError:
             raise
@@ -87,8 +92,7 @@ class Watch:
                 return
             log_failure(self._project.location, "roo", error)
             self._done[folder.name] = current
-        if folder in self._seen:
-            spool.write_whole(self._project.location, self._progress_file, self._done)
+        spool.write_whole(self._project.location, self._progress_file, self._done)
 
     def _read(self, folder: Path, age: float) -> bool:
         """Record what is new in a task, and say whether that was all."""
