@@ -87,3 +87,18 @@ def test_a_missing_session_or_command_leaves_its_cause(shop, claude):
     assert "names no session" in report
     assert "names no command" in report
     assert activities(shop) == []
+
+
+def test_a_prompt_that_no_hook_saw_comes_from_the_transcript(shop, claude):
+    claude.line("user", {"content": "Write the docs"})
+    claude.line("user", {"content": "Stop the timeouts"})
+    claude.edit("", "pay.py", "TIMEOUT = 5", "TIMEOUT = 30")
+    claude.prompt("Sell abroad")
+    claude.stop()
+    claude.line("user", {"content": "A hook asks you to go on"}, isMeta=True)
+    claude.edit("", "pay.py", "JPY", "EUR")
+    claude.line("user", {"content": "Retry more often"})
+    claude.edit("", "pay.py", "RETRIES = 1", "RETRIES = 4")
+
+    assert reasons(shop, "pay.py") == ["Stop the timeouts", "Sell abroad", "Retry more often"]
+    assert shop.project.why("pay.py", 2).surroundings.tasks[0].summary == "Sell abroad"

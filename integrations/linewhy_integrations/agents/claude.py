@@ -11,7 +11,8 @@ from linewhy.core.project import Project
 from linewhy.core.setting_up import Choices
 from linewhy.core.store import Store
 from linewhy_integrations.agents.claude_hook import EDIT_TOOLS, SHELL_TOOLS, WEB_TOOLS, on_hook
-from linewhy_integrations.agents.claude_transcripts import TITLE, Excerpt
+from linewhy_integrations.agents.claude_speech import Excerpt
+from linewhy_integrations.agents.claude_transcripts import TITLE
 from linewhy_integrations.agents.claude_transcripts import import_transcripts as import_path
 from linewhy_integrations.agents.claude_transcripts import past_transcripts as past
 from linewhy_integrations.agents.hook_events import entries_of
@@ -47,7 +48,7 @@ def configs(location: Location, choices: Choices) -> list[Config]:
 def take(store: Store, intake: Intake, event: dict[str, Any]) -> Iterator[Activity | Amendment]:
     reach = _FAR if event["kind"] in ("stop", "prompt") else _NEAR
     excerpt = Excerpt(event["transcript"], event["offset"], reach)
-    return entries_of(store, intake, TITLE, event, excerpt.words_before)
+    return entries_of(store, intake, TITLE, event, excerpt)
 
 
 def opening_context(location: Location) -> dict[str, Any]:

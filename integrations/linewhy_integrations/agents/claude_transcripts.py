@@ -1,11 +1,9 @@
-"""Claude Code's transcripts: the words before a call, and whole past conversations."""
+"""Importing past conversations from Claude Code's transcripts."""
 
-import json
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,7 +16,8 @@ from linewhy.core.project import Project
 from linewhy.core.source_files import read_text
 from linewhy.core.store import sessions
 from linewhy_integrations.agents import claude_hook as tools
-from linewhy_integrations.agents.history import Workspace, blocks_of, elsewhere_note, words_after
+from linewhy_integrations.agents.claude_speech import Line, Speech, parsed_lines, prompt_text
+from linewhy_integrations.agents.history import Workspace, blocks_of, elsewhere_note
 from linewhy_integrations.agents.hook_events import call_id
 from linewhy_integrations.agents.log_calls import LogCalls
 from linewhy_integrations.agents.payloads import as_object, as_text
@@ -26,72 +25,8 @@ from linewhy_integrations.agents.replacements import replacements_in, whole_line
 from linewhy_integrations.agents.scribe import Call, Request, Scribe, Words, files_under
 
 TITLE = "Claude Code"
-Line = dict[str, Any]
 
-_LINES_BEFORE_A_CALL = 60
-_NOT_A_PROMPT = re.compile(
-    r"\s*(\[Request interrupted|<(local-command-|ide_|system-reminder|bash-|task-notification))"
-)
 _DENIAL = "The user doesn't want to proceed"
-
-
-class Excerpt:
-    """The part of a transcript around an offset, so that its size does not matter."""
-
-    def __init__(self, path: str, offset: int, reach: int) -> None:
-        self._path, self._offset, self._reach = path, offset, reach
-
-    @cached_property
-    def _data(self) -> bytes:
-        try:
-            with open(self._path, "rb") as file:
-                file.seek(max(0, self._offset - self._reach))
-                return file.read(2 * self._reach)
-        except (OSError, ValueError):
-            return b""
-
-    def words_before(self, call: str) -> Words | None:
-        data, mark = self._data, json.dumps(call).encode()
-        at = data.find(mark)
-        while at >= 0:
-            start = end = data.find(b"\n", at) % (len(data) + 1)
-            for _ in range(_LINES_BEFORE_A_CALL):
-                start = max(0, data.rfind(b"\n", 0, start))
-            reader = _Speech()
-            for line in _parsed(data[start:end].split(b"\n"), []):
-                for use, words in reader.calls_in(line):
-                    if use.get("id") == call:
-                        return words
-            at = data.find(mark, end)
-        return None
-
-
-class _Speech:
-    """Follows what the model says. One message is spread over lines, with results in between."""
-
-    def __init__(self) -> None:
-        # For the main conversation and each subagent: the message's id and its blocks so far.
-        self._messages: dict[object, tuple[object, list[dict[str, Any]]]] = {}
-
-    def calls_in(self, line: Line) -> Iterator[tuple[dict[str, Any], Words]]:
-        speaker = bool(line.get("isSidechain")), str(line.get("agentId"))
-        message = as_object(line.get("message"))
-        identity, blocks = self._messages.get(speaker, (None, []))
-        if line.get("type") == "user":
-            if identity is None or _prompt_text(line):
-                self._messages.pop(speaker, None)
-            else:
-                blocks.append({"type": "tool_result"})
-        elif line.get("type") == "assistant":
-            if message.get("id") != identity and any(
-                b.get("type") == "tool_result" for b in blocks
-            ):
-                blocks = []
-            self._messages[speaker] = message.get("id"), blocks
-            for block in blocks_of(message):
-                if block.get("type") == "tool_use":
-                    yield block, words_after(blocks, as_text(message.get("model")) or "unknown")
-                blocks.append(block)
 
 
 def import_transcripts(project: Project, path: Path, progress: Progress) -> Imported | None:
@@ -101,17 +36,15 @@ def import_transcripts(project: Project, path: Path, progress: Progress) -> Impo
         progress(number, len(files))
         damaged: list[int] = []
         try:
+            if not (first := _first_message(name)):
+                continue
+            found = True
+            if not (workspace := Workspace.of(project, first["cwd"])):
+                elsewhere[first["cwd"]] += 1
+                continue
             with open(name, "rb") as file:
-                first = next(filter(_is_message, _parsed(islice(file, 200), [])), None)
-                if first is None:
-                    continue
-                found = True
-                if not (workspace := Workspace.of(project, first["cwd"])):
-                    elsewhere[first["cwd"]] += 1
-                    continue
-                file.seek(0)
                 session = as_text(first.get("sessionId")) or Path(name).stem
-                entries = _Conversation(workspace, session).entries(_parsed(file, damaged))
+                entries = _Conversation(workspace, session).entries(parsed_lines(file, damaged))
                 store_entries(project, entries, name, result)
         except OSError as error:
             result.problems.append(f"cannot read {name}: {error.strerror}")
@@ -122,11 +55,10 @@ def import_transcripts(project: Project, path: Path, progress: Progress) -> Impo
     return result if found else None
 
 
-def started_in(name: str) -> str | None:
-    """The folder in which a transcript's conversation began."""
+def _first_message(name: str | Path) -> Line:
+    """It names the folder in which the conversation began. Empty if the file is no transcript."""
     with open(name, "rb") as file:
-        first = next(filter(_is_message, _parsed(islice(file, 200), [])), None)
-    return first["cwd"] if first else None
+        return next(filter(_is_message, parsed_lines(islice(file, 200), [])), {})
 
 
 class _Conversation:
@@ -138,14 +70,14 @@ class _Conversation:
         self._time = 0
 
     def entries(self, lines: Iterable[Line]) -> Iterator[Activity | Amendment]:
-        speech, prompts, outcome = _Speech(), Counter[str](), ""
+        speech, prompts, outcome = Speech(), Counter[str](), ""
         pending: dict[str, tuple[dict[str, Any], Words]] = {}
         for line in lines:
             pending |= {str(use.get("id")): (use, words) for use, words in speech.calls_in(line)}
             if line.get("type") not in ("user", "assistant"):
                 continue
             blocks, main = blocks_of(as_object(line.get("message"))), not line.get("isSidechain")
-            if main and (text := _prompt_text(line)):
+            if main and (text := prompt_text(line)):
                 if self._request.id:
                     yield self._scribe.ending(self._request.id, self._time, outcome)
                 self._advance(line)
@@ -227,33 +159,9 @@ class _Conversation:
         return [Edit(name, **change)] if change and change.get("patch") != "" else []
 
 
-def _parsed(rows: Iterable[bytes], damaged: list[int]) -> Iterator[Line]:
-    for number, row in enumerate(rows, 1):
-        try:
-            yield as_object(json.loads(row))
-        except (ValueError, RecursionError):
-            # The last line may be half written.
-            if row.strip() and row.endswith(b"\n"):
-                damaged.append(number)
-
-
 def _is_message(line: Line) -> bool:
     is_turn = line.get("type") in ("user", "assistant") and isinstance(line.get("message"), dict)
     return is_turn and isinstance(line.get("cwd"), str)
-
-
-def _prompt_text(line: Line) -> str:
-    """What the person typed, if the line is a prompt."""
-    blocks = blocks_of(as_object(line.get("message")))
-    if line.get("type") != "user" or line.get("isMeta") or line.get("isCompactSummary"):
-        return ""
-    if any(block.get("type") == "tool_result" for block in blocks):
-        return ""
-    texts = [as_text(block.get("text")) for block in blocks]
-    text = "\n".join(text for text in texts if not _NOT_A_PROMPT.match(text)).strip()
-    if text.startswith("<command-"):
-        return " ".join(re.findall(r"(?s)<command-(?:name|args)>(.*?)</command-", text)).strip()
-    return text
 
 
 def past_transcripts(project: Project) -> list[Path]:
@@ -263,5 +171,5 @@ def past_transcripts(project: Project) -> list[Path]:
     return [
         folder
         for folder in sorted(Path(home, "projects").glob(slug + "*"))
-        if any(Workspace.of(project, started_in(str(f))) for f in folder.glob("*.jsonl"))
+        if any(Workspace.of(project, _first_message(f).get("cwd")) for f in folder.glob("*.jsonl"))
     ]

@@ -1,9 +1,9 @@
 """Turning the events that hooks left in the spool into activities."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
-from typing import Any
+from typing import Any, Protocol
 
 from linewhy.core.activity import Activity, Amendment, Edit
 from linewhy.core.clock import SECOND
@@ -12,8 +12,6 @@ from linewhy.core.store import Store, sessions
 from linewhy_integrations.agents.scribe import Call, Request, Scribe, Words, derived_id
 
 Event = dict[str, Any]
-# The words before a call, by the agent's own id for it; None while they are not known.
-FindWords = Callable[[str], Words | None]
 
 # Two hook configs fire for one prompt within this time.
 _ECHO = 10 * SECOND
@@ -25,13 +23,22 @@ _MARKS = (
 _ENDS_A_TURN = ("stop", "prompt")
 
 
+class Transcript(Protocol):
+    """What was said before a call, by the agent's own id for it."""
+
+    def words_before(self, call: str) -> Words | None:
+        """None while the call is not written yet."""
+
+    def prompt_before(self, call: str) -> str: ...
+
+
 def call_id(agent: str, session: str, call: str) -> str:
     # A forked conversation repeats its calls under another session. Long ids are unique anyway.
     return derived_id(agent, session if len(call) < 24 else None, call)
 
 
 def entries_of(
-    store: Store, intake: Intake, agent: str, event: Event, find_words: FindWords | None = None
+    store: Store, intake: Intake, agent: str, event: Event, transcript: Transcript | None = None
 ) -> Iterator[Activity | Amendment]:
     scribe, kind, time = Scribe(intake, agent, event["session"]), event["kind"], event["time"]
     recent = sessions.requests(store, scribe.session, time + _ECHO * (kind == "prompt"), 5)
@@ -39,9 +46,9 @@ def entries_of(
     if kind != "prompt" and event.get("turn"):
         # If this turn's prompt was missed, an earlier one must not stand in for it.
         latest = next((r for r in recent if _turn_of(r) in (event["turn"], None)), None)
-    if latest and find_words:
+    if latest and transcript:
         for late in sessions.calls_without_model(store, latest.id, _retries(kind)):
-            if words := find_words(str((late.details or {}).get("call"))):
+            if words := transcript.words_before(str((late.details or {}).get("call"))):
                 yield scribe.late_words(late.id, time, words)
     if kind == "prompt":
         yield from _prompt(store, scribe, event, latest)
@@ -49,8 +56,18 @@ def entries_of(
         if latest and (event["text"] or event.get("finished")):
             yield scribe.ending(latest.id, time, event["text"], event.get("finished", False))
     else:
-        request = Request(latest.id, latest.intention or "") if latest else Request()
-        yield from _call(scribe, event, request, find_words)
+        yield from _call(scribe, event, _request(scribe, event, latest, transcript), transcript)
+
+
+def _request(
+    scribe: Scribe, event: Event, latest: Activity | None, transcript: Transcript | None
+) -> Request:
+    # With no turn under way, its prompt was missed: the hooks may have been set up since.
+    if transcript and event["call"] and not (latest and latest.status == "open"):
+        text = transcript.prompt_before(str(event["call"]))
+        if text and not (latest and latest.intention == scribe.clip(text)):
+            return Request(None, text)
+    return Request(latest.id, latest.intention or "") if latest else Request()
 
 
 def _retries(kind: str) -> int:
@@ -88,7 +105,7 @@ def _is_echo(store: Store, known: Activity, latest: Activity | None, event: Even
 
 
 def _call(
-    scribe: Scribe, event: Event, request: Request, find_words: FindWords | None
+    scribe: Scribe, event: Event, request: Request, transcript: Transcript | None
 ) -> Iterator[Activity | Amendment]:
     own_id = event["call"] and str(event["call"])
     if own_id:
@@ -96,7 +113,7 @@ def _call(
     else:
         marks = [event.get(key) for key in _MARKS]
         identity = derived_id(scribe.agent, scribe.session, request.id, marks)
-    words = find_words(own_id) if find_words and own_id else None
+    words = transcript.words_before(own_id) if transcript and own_id else None
     words = words or Words(event.get("words", ""), model=event.get("model") or None)
     words = words._replace(text=words.text or event.get("description", ""))
     details = {"tool": event.get("tool"), "call": own_id}
