@@ -49,6 +49,26 @@ def test_secrets_in_the_command_are_not_kept(shop):
     assert b"tr0ub4dor" not in stored_bytes(shop)
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        'echo marmalade > "my notes.cfg"',
+        r"echo marmalade > my\ notes.cfg",
+        'echo marmalade > "$PWD"/.env',
+        "echo marmalade >| .env",
+        "echo marmalade | tee --append .env",
+        "cd local && echo marmalade > dev.py",
+    ],
+)
+def test_text_that_a_command_writes_to_a_withheld_file_is_not_kept(shop, script):
+    shop.write(".gitignore", "local/\n*.cfg\n")
+    shop.write("local/other.py", "")
+    shop.cli("run", "-m", "Configure", "--", "sh", "-c", script)
+
+    assert "the rest is not kept" in activities(shop)[0]["summary"]
+    assert b"marmalade" not in stored_bytes(shop)
+
+
 def test_a_signal_reaches_the_command_and_its_work_is_recorded(shop):
     command = [LINEWHY, "run", "-m", "Start", "--", sys.executable, "-c", WAITS]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -62,7 +82,7 @@ def test_a_signal_reaches_the_command_and_its_work_is_recorded(shop):
     assert reasons(shop, "new.py") == ["Start"]
 
 
-def test_the_command_has_the_terminal_and_gets_ctrl_c_once(shop):
+def test_the_command_has_the_terminal_and_gets_each_interrupt_once(shop):
     import fcntl
     import pty
     import termios
@@ -80,6 +100,9 @@ def test_the_command_has_the_terminal_and_gets_ctrl_c_once(shop):
         assert run.stdout.readline() == "ready True\n"
         os.write(keyboard, b"\x03")
         assert run.stdout.readline() == "interrupted\n"
+        if sys.platform == "linux":
+            run.send_signal(signal.SIGINT)
+            assert run.stdout.readline() == "interrupted\n"
         os.write(keyboard, b"\n")
         assert run.stdout.read() == ""
     os.close(keyboard)

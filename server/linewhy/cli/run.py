@@ -3,17 +3,15 @@
 import contextlib
 import os
 import shlex
-import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from typing import NoReturn
 
 import click
 
 from linewhy.cli.options import open_project, root_option
+from linewhy.cli.signals import exit_like, holding_signals
 
-_FORWARDED = ("SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
 _AGENT = "linewhy run"
 
 
@@ -33,17 +31,19 @@ def command(why: str, agent: str, root: str | None, words: tuple[str, ...]) -> N
     record = None
     with _warning_on_failure():
         record = _recorder(root, why, agent, words)
-    with _forwarding() as children:
+    with holding_signals() as wait_for:
         try:
-            children.append(subprocess.Popen(words, close_fds=False))
+            child = subprocess.Popen(words, close_fds=False)
         except OSError as error:
             click.echo(f"Error: cannot run {words[0]}: {error.strerror}", err=True)
             sys.exit(127 if isinstance(error, FileNotFoundError) else 126)
-        code = children[0].wait()
+        code = wait_for(child)
         if record is not None:
             with _warning_on_failure():
                 record(code)
-    _exit_like(code)
+    # The store is closed first, since a signal may end this process.
+    click.get_current_context().close()
+    exit_like(code)
 
 
 def _recorder(
@@ -87,49 +87,3 @@ def _warning_on_failure() -> Iterator[None]:
         yield
     except Exception as error:
         click.echo(f"linewhy: the command is not recorded: {error}", err=True)
-
-
-@contextlib.contextmanager
-def _forwarding() -> "Iterator[list[subprocess.Popen[bytes]]]":
-    """Pass signals to the children that are put in the list, and outlive them to record."""
-    children: list[subprocess.Popen[bytes]] = []
-
-    def forward(number: int, _: object) -> None:
-        if not (signal.Signals(number).name in _FORWARDED[:2] and _has_the_terminal()):
-            for child in children:
-                child.send_signal(number)
-
-    numbers = [getattr(signal, name) for name in _FORWARDED if hasattr(signal, name)]
-    # Under nohup, the command must inherit what is ignored.
-    earlier = {
-        n: signal.signal(n, forward) for n in numbers if signal.getsignal(n) != signal.SIG_IGN
-    }
-    try:
-        yield children
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
-
-
-def _has_the_terminal() -> bool:
-    """If so, Ctrl-C has reached the command already, and a second one may mean "quit"."""
-    if sys.platform == "win32":
-        return True
-    try:
-        with open(os.ctermid(), "rb", buffering=0) as terminal:
-            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
-    except OSError:
-        return False
-
-
-def _exit_like(code: int) -> NoReturn:
-    """A shell stops a loop only if its command died of the signal."""
-    if code < 0 and sys.platform != "win32":
-        import resource
-
-        click.get_current_context().close()
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        with contextlib.suppress(OSError):
-            signal.signal(-code, signal.SIG_DFL)
-        os.kill(os.getpid(), -code)
-    sys.exit(128 - code if code < 0 else code)

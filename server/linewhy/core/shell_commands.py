@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from itertools import product
 
 from linewhy.core.errors import InputError
 from linewhy.core.location import Location
@@ -13,7 +14,7 @@ _READERS = frozenset(
     which""".split()  # noqa: SIM905
 )
 _GIT_READERS = frozenset({"blame", "diff", "log", "ls-files", "show", "status", "rev-parse"})
-_WORD = r"""["']?([^\s"'<>|;&()]+)"""
+_WORD = r"""((?:"[^"\n]*"|'[^'\n]*'|\\ |[^\s"'<>|;&()])+)"""
 
 
 def only_reads(command: str) -> bool:
@@ -38,13 +39,15 @@ def without_withheld_text(
     """
     targets: list[str] = []
     if re.search(r"<<|\b(echo|printf)\b", command):
-        targets += re.findall(r"(?:>|\btee(?:\s+-\w+)*\s)\s*" + _WORD, command)
+        targets += _words_after(r">\|?|\btee(?:\s+-[\w-]+)*\s", command)
     if re.search(r"\b(sed|perl)\b[^|;&]*\s-\w*i|\b(write\w*|Set-Content|Add-Content)\b", command):
         targets += re.findall(r"""[\w./-]*\.[\w.-]+""", command.partition(" ")[2])
-    names = []
-    for target in list(dict.fromkeys(targets))[:50]:
+    folders, names = [folder], []
+    for step in _words_after(r"\bcd\s", command)[:5]:
+        folders.append(os.path.join(folders[-1], os.path.expanduser(step)))
+    for start, target in product(folders, list(dict.fromkeys(targets))[:50]):
         try:
-            names.append(location.relative(os.path.join(folder, os.path.expanduser(target))))
+            names.append(location.relative(os.path.join(start, os.path.expanduser(target))))
         except InputError:
             continue
     found = [target for target in targets if is_secret_file(target)] or sorted(withheld(names))
@@ -52,3 +55,8 @@ def without_withheld_text(
         return command
     program = next((word for word in command.split() if "=" not in word), "")
     return f"{program} … (the rest is not kept, since it writes to {found[0]})"
+
+
+def _words_after(pattern: str, command: str) -> list[str]:
+    words = re.findall(rf"(?:{pattern})\s*{_WORD}", command)
+    return [re.sub(r"""["']|\\(?= )""", "", word) for word in words]
