@@ -56,7 +56,9 @@ def test_init_changes_nothing_twice_and_undo_restores_every_byte(shop, saved):
     assert shop.cli("init").returncode == shop.cli("init", "--undo", "--dry-run").returncode == 0
     assert tree(shop) == after
 
-    assert shop.cli("init", "--undo").returncode == 0
+    undone = shop.cli("init", "--undo")
+    assert undone.returncode == 0
+    assert "\n\nWhat was recorded stays" in undone.stdout
     assert tree(shop) == before
 
 

@@ -74,7 +74,7 @@ def command(
     finally:
         setup.finish()
     if undo:
-        click.echo(printable(f"\nWhat was recorded stays in {project.location.store_dir}"))
+        click.echo("\n" + printable(f"What was recorded stays in {project.location.store_dir}"))
     else:
         try:
             if imports is not False:
