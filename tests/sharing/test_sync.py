@@ -204,6 +204,24 @@ def test_forgetting_reaches_the_remote_and_teammates(team, one, two):
         assert places_with("regretted", clone.store_dir, team.remote) == []
 
 
+def test_a_rewrite_starts_at_the_sync_that_sent_the_forgotten_record(team, one, two):
+    ids, tips = [], []
+    for name in ("first", "regretted-second", "regretted-third", "fourth"):
+        ids.append(one.note(name))
+        one.sync()
+        tips += team.refs().values()
+    two.sync()
+    for doomed, sent in ((2, 3), (1, 5)):
+        forget(one.project, [ids[doomed]])
+        assert one.sync().sent == sent
+        assert team.git("rev-parse", f"{next(iter(team.refs()))}^").strip() == tips[doomed - 1]
+    team.git("gc", "-q", "--prune=now")
+    for clone in (two, team.clone("late")):
+        clone.sync()
+        assert clone.summaries() == ["first", "fourth"]
+        assert places_with("regretted", clone.store_dir, one.store_dir, team.remote) == []
+
+
 def test_forgetting_a_teammates_record_is_local_and_lasts(one, two):
     theirs = one.note("Theirs")
     one.sync()

@@ -24,6 +24,7 @@ from linewhy.core.store import Store, meta, outbox
 
 # Only a copy of this clone can get in the way of a push, by pushing to the same ref.
 _ATTEMPTS = 4
+_REMEMBERED_SYNCS = 200
 _BATCH_BYTES = 4_000_000
 
 
@@ -38,7 +39,7 @@ class Synced:
 
 
 class _Sent(NamedTuple):
-    """The commit that this clone last left its ref at, and the last `seq` that it covers."""
+    """A commit that a sync left this clone's ref at, and the last `seq` that it covers."""
 
     tip: str | None = None
     seq: int = 0
@@ -110,13 +111,19 @@ def _send(
     """`found` is what the ref holds, where that is not what this store remembers sending."""
     store = project.store
     with store.db.reading():
-        last, seq = _last_sent(store, result.remote), outbox.last_seq(store)
-        after = last.seq if tip is not None and found is None else 0
+        history, seq = _history(store, result.remote), outbox.last_seq(store)
         held = found.held if found else {}
-        rewrite = outbox.erases_earlier(store, after) or bool(found and found.warnings)
-        rewrite |= outbox.any_erased(store, [key for key, whole in held.items() if whole])
-        records = outbox.shareable(store, 0) if rewrite else outbox.shareable(store, after, held)
-        new_tip, count = None if rewrite else tip, 0
+        if found is None and tip is not None:
+            # What was sent before the first erased record can stay, and nobody reads it again.
+            first = outbox.first_erased(store, history[-1].seq)
+            kept = [sent for sent in history if first is None or sent.seq < first]
+            base, rewrite = kept[-1] if kept else _Sent(), first is not None
+        else:
+            rewrite = bool(found and found.warnings)
+            rewrite |= outbox.any_erased(store, [key for key, whole in held.items() if whole])
+            kept, base = [], _Sent(None if rewrite else tip)
+        records = outbox.shareable(store, base.seq, () if rewrite else held)
+        new_tip, count = base.tip, 0
         for lines in _batches(_under_current_settings(project, records), result.warnings):
             new_tip = mirror.commit(identity.seal(lines), new_tip)
             count += len(lines)
@@ -125,9 +132,10 @@ def _send(
     if new_tip is not None and new_tip != tip:
         mirror.push(identity.name, new_tip, tip)
     result.sent, result.rewritten = count, rewrite
-    if last != (new_tip, seq):
+    now = [*(sent for sent in kept if sent.tip != new_tip), _Sent(new_tip, seq)]
+    if now != history:
         with store.db.writing():
-            meta.put(store.db, _sent_key(result.remote), [new_tip, seq])
+            meta.put(store.db, _sent_key(result.remote), now[-_REMEMBERED_SYNCS:])
 
 
 def _batches(records: Iterable[Record], warnings: list[str]) -> Iterator[list[bytes]]:
@@ -160,8 +168,12 @@ def _under_current_settings(project: Project, records: Iterable[Record]) -> Iter
 
 
 def _last_sent(store: Store, remote: str) -> _Sent:
+    return (_history(store, remote) or [_Sent()])[-1]
+
+
+def _history(store: Store, remote: str) -> list[_Sent]:
     with store.db.reading():
-        return _Sent(*meta.get(store.db, _sent_key(remote)) or ())
+        return [_Sent(*sent) for sent in meta.get(store.db, _sent_key(remote)) or ()]
 
 
 def _sent_key(remote: str) -> str:

@@ -39,12 +39,13 @@ def shareable(store: Store, after: int, but: Collection[str] = ()) -> Iterator[R
     return (store.records.from_row(row, local) for row in rows if row[1] not in but)
 
 
-def erases_earlier(store: Store, seq: int) -> bool:
-    """Whether a record up to this `seq`, which may have been sent, has been erased since."""
-    sql = """SELECT 1 FROM records e CROSS JOIN records t ON t.id = e.parent
+def first_erased(store: Store, seq: int) -> int | None:
+    """Of the records up to this `seq`, which may have been sent, the first to be erased since."""
+    sql = """SELECT min(t.seq) FROM records e CROSS JOIN records t ON t.id = e.parent
         WHERE e.seq > ?1 AND e.kind = 'erasure' AND e.origin = ?2 AND NOT e.private
         AND t.seq <= ?1"""
-    return store.db.value(sql, (seq, store.records.origin())) is not None
+    first: int | None = store.db.value(sql, (seq, store.records.origin()))
+    return first
 
 
 def any_erased(store: Store, ids: Collection[str]) -> bool:
