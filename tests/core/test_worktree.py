@@ -104,6 +104,20 @@ def test_a_rename_is_one_edit(shop):
     assert (edit.old_path, edit.path, edit.before, edit.after) == ("a.py", "名 前.py", BASE, BASE)
 
 
+def test_a_short_file_that_is_renamed_and_changed_keeps_its_other_lines(shop):
+    shop.write("c.py", "import json\nx = 1\ny = 2\n")
+
+    def rename_and_edit():
+        shop.write("c.py", None)
+        shop.write("d.py", "import orjson\nx = 1\ny = 2\n")
+
+    assert claimed(shop, rename_and_edit, "d.py") == ["import orjson"]
+
+
+def test_day_files_are_nobodys_edit(shop):
+    assert watch(shop, lambda: shop.write("logs/roo-activity-2026-01-02.json", "[]")) == ([], [])
+
+
 def test_unfollowed_files_are_named_but_never_read(shop):
     shop.write(".gitignore", "*.log\n")
     texts = {".env": "A=b\n", "logo.png": "\0PNG", "run.log": "noise\n"}

@@ -128,7 +128,7 @@ def test_the_order_of_arrival_does_not_matter(tmp_path):
         assert [row[:11] for row in owners] == ["D      AACA", "BBBBBB"]
 
 
-@pytest.mark.parametrize("arrival", itertools.permutations(range(3)))
+@pytest.mark.parametrize("arrival", list(itertools.permutations(range(3))))
 def test_a_chain_of_edits_with_one_timestamp(scene, arrival):
     """Their ids run against the order that their texts show."""
     texts = [TOP, TOP + function("A", "a")]

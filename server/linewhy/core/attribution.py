@@ -43,7 +43,8 @@ class Attribution:
         self._files: LRUCache[str, Attributed] = LRUCache(
             _CACHED_LINES, lambda f: len(f.lines) + 99
         )
-        store.db.on_reset.append(self._files.clear)
+        self._pasts: LRUCache[int | None, Past] = LRUCache(1)
+        store.db.on_reset += [self._files.clear, self._pasts.clear]
 
     def of(self, path: str, text: str, intake: Intake) -> Attributed:
         file = self._recognised(path, text, intake)
@@ -60,7 +61,7 @@ class Attribution:
         @cache
         def held(lender: str, later: int) -> Holdings:
             if later:
-                version = Past(self._store, END).version(later, False)
+                version = self._past().version(later, False)
                 return holdings(version.lines, version.marks)
             if not (text := texts.get(lender)):
                 return holdings([], [])
@@ -73,6 +74,13 @@ class Attribution:
                 file.lines, file.recognised, lambda loan: held(loan[0], file.loans[loan])
             )
         return file.moved
+
+    def _past(self) -> Past:
+        """Kept from one keystroke to the next, with the versions that it has loaded."""
+        last_step = self._store.steps.last_id()
+        if last_step not in self._pasts:
+            self._pasts[last_step] = Past(self._store, END)
+        return self._pasts[last_step]
 
     def _next_edit(self, loan: Loan) -> int:
         lender, at_edit = loan
@@ -89,7 +97,7 @@ class Attribution:
             clean = intake.clean_text(text)
             lines = split_lines(clean)
             key = self._store.edits.find_text(clean)
-            marks = Past(self._store, END).recognise(lines, key, path, 0).marks
+            marks = self._past().recognise(lines, key, path, 0).marks
             found = {loan for mark in marks if mark and mark.loans for loan in mark.loans}
             loans = {loan: self._next_edit(loan) for loan in found}
             file = self._files[path] = Attributed(text, lines, marks, loans, last_step)

@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 
+def is_day_file(path: str) -> bool:
+    """A roo-logger file, or its lock: a mirror of the store, and nobody's edit."""
+    return path.rpartition("/")[2].lstrip(".").startswith("roo-activity-")
+
+
 class Exclusions:
     def __init__(self, location: Location, patterns: Sequence[str]) -> None:
         self._location = location
@@ -32,6 +37,7 @@ class Exclusions:
         """Whether it is excluded, whatever git says."""
         return (
             is_secret_file(path)
+            or is_day_file(path)
             or not {".git", FOLDER_OUTSIDE_GIT}.isdisjoint(path.split("/"))
             or (any(cue in path.lower() for cue in self._cues) and self._spec.match_file(path))
         )

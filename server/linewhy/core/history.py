@@ -1,5 +1,7 @@
 """The store's edits, seen as the versions that lineage works with."""
 
+from functools import partial
+
 from cachetools import LRUCache
 
 from linewhy.core.lineage.marks import Version
@@ -7,14 +9,19 @@ from linewhy.core.lineage.recognise import Recognised, Sighting, recognise
 from linewhy.core.store import Store
 from linewhy.core.store.edits import StoredEdit
 
+_CACHED_LINES = 60_000
+
 
 class Past:
-    """What was recorded before a place. It holds for one transaction."""
+    """What was recorded before a place. It holds until a step is added or dropped."""
 
     def __init__(self, store: Store, bound: bytes) -> None:
         self._store = store
         self._bound = bound
         self._edits: LRUCache[int, StoredEdit] = LRUCache(10_000)
+        self._versions: LRUCache[tuple[int, bool], Version] = LRUCache(
+            _CACHED_LINES, lambda version: min(_CACHED_LINES, len(version.lines) + 100)
+        )
 
     def recognise(self, lines: list[str], text: int | None, path: str, at_edit: int) -> Recognised:
         """Marks for a file's lines. `text` is their key, if the store has that very text."""
@@ -33,15 +40,19 @@ class Past:
         return self.version(edit.seq, still_there)
 
     def version(self, edit: int, is_after: bool) -> Version:
+        if (edit, is_after) not in self._versions:
+            self._versions[edit, is_after] = self._load(edit, is_after)
+        return self._versions[edit, is_after]
+
+    def _load(self, edit: int, is_after: bool) -> Version:
         stored, step = self._edit(edit), self._store.steps.get(edit)
         if step.lines is None:
             lines = self._store.edits.lines(stored.after if is_after else stored.before)
         else:
             lines = self._store.steps.lines.get(step.lines[is_after])
         path = stored.path if is_after else stored.old_path or stored.path
-        return Version(
-            path, lines, self._store.steps.marks.get(step.marks[is_after]), edit, is_after
-        )
+        load_marks = partial(self._store.steps.marks.get, step.marks[is_after])
+        return Version(path, lines, load_marks, edit, is_after)
 
     def in_file(self, line: int, path: str) -> list[Sighting]:
         found = self._sightings(self._store.edits.changing_in_file(line, path, self._bound))

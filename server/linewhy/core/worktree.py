@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from linewhy.core import worktree_git
 from linewhy.core.errors import InputError
-from linewhy.core.exclusions import Exclusions
+from linewhy.core.exclusions import Exclusions, is_day_file
 from linewhy.core.lineage.lines import is_conflict_mark, split_lines
 from linewhy.core.location import Location
 from linewhy.core.redaction import Redactor
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _MOST_TEXTS = 2000
 _MOST_BYTES = 16_000_000
 _MOST_WALKED = 20_000
+_MOST_COMPARED = 50
 # Outside git nothing says what is generated, so the usual suspects are left out by name.
 _GENERATED = {"node_modules", "__pycache__", "venv", "target", "dist", "build"}
 # A file that is written twice within its clock's tick keeps its stamp.
@@ -116,15 +117,17 @@ class Worktree:
             names |= interval.committed_paths()
         for scope in (before.scope, after.scope, paths):
             names = names if scope is None else names.intersection(scope)
-        names = set(filter(self._is_stored_name, names))
+        names = {name for name in names if self._is_stored_name(name) and not is_day_file(name)}
         old, new = self._texts(before, names), self._texts(after, names)
         changed = sorted(n for n in names if old[n] != new[n] or new[n] == _UNREAD)
         git_ran = interval is not None and interval.git_ran
         # `git restore` leaves no trace but a whole file that git knows. For a named file, that
         # is not worth the three further calls: whoever names it has a reason for it.
         brought = interval.brought_in(changed) if interval and (git_ran or paths is None) else {}
-        gone = {old[name]: name for name in changed if new[name] is None and old[name] != _UNREAD}
-        renamed = {n: gone.pop(new[n]) for n in changed if old[n] is None and new[n] in gone}
+        renamed = _renames(
+            {name: old[name] for name in changed if new[name] is None},
+            {name: new[name] for name in changed if old[name] is None},
+        )
         changes = Changes([], [])
         for name in changed:
             others = [text and self._followed(name, text) for text in brought.get(name, ())]
@@ -196,6 +199,20 @@ class Worktree:
             return self._location.relative(name) == name
         except InputError:
             return False
+
+
+def _renames(gone: dict[str, str | None], made: dict[str, str | None]) -> dict[str, str]:
+    """For a new file, the deleted one that has its text or, like git, half of its lines."""
+    by_text = {text: name for name, text in gone.items() if text and text != _UNREAD}
+    renamed = {name: by_text.pop(text) for name, text in made.items() if text in by_text}
+    left = {name: set(split_lines(text)) for text, name in list(by_text.items())[:_MOST_COMPARED]}
+    for name in sorted(made.keys() - renamed) if left else ():
+        lines = set(split_lines(made[name] or ""))
+        alike = [n for n, had in left.items() if 2 * len(lines & had) > max(len(lines), len(had))]
+        if len(alike) == 1:
+            renamed[name] = alike[0]
+            del left[alike[0]]
+    return renamed
 
 
 def _edit(

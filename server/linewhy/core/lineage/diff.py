@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from itertools import pairwise
+from itertools import compress, repeat
+from operator import ne, not_
 
 from rapidfuzz.distance import Indel
 
@@ -15,7 +16,7 @@ from linewhy.core.lineage.sliding import Side, slide
 Run = tuple[int, int, int]
 
 # Past this many differing lines, a search in Python is too slow, and any longest match will do.
-_LONGEST_SEARCH = 400
+_LONGEST_SEARCH = 160
 _NEARBY = 100
 _REWRITTEN = re.compile("[nc]{8,}")
 
@@ -36,60 +37,66 @@ def common_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Run]:
 
 def match_in_order(old: Side, new: Side) -> tuple[list[int], list[int]]:
     """The positions of the shared lines in each text. Indentation does not count."""
-    runs = _likeliest_runs(old.keys, new.keys)
-    for i, j, size in _in_place(old.keys, new.keys, runs) or runs:
-        old.changed[i : i + size] = new.changed[j : j + size] = bytes(size)
+    olds, news = _changed(old.keys, new.keys)
+    if len(old.keys) == len(new.keys) and olds != news:
+        olds, news = _in_place(old.keys, new.keys, olds, news)
+    for side, changed in ((old, olds), (new, news)):
+        for n in changed:
+            side.changed[n] = 1
     slide(old, new)
     slide(new, old)
     return old.kept(), new.kept()
 
 
-def _likeliest_runs(old: list[str], new: list[str]) -> list[Run]:
+def _changed(old: list[str], new: list[str]) -> tuple[set[int], set[int]]:
     start, end = shared_ends(old, new)
-    runs = [(0, 0, start)]
-    if start + end < min(len(old), len(new)):
-        olds = _worth_matching(old, range(start, len(old) - end), Counter(new))
-        news = _worth_matching(new, range(start, len(new) - end), Counter(old))
-        numbers = {key: n for n, key in enumerate(old)}
-        a, b = [numbers[old[i]] for i in olds], [numbers[new[j]] for j in news]
-        near = Indel.distance(a, b) <= _LONGEST_SEARCH
-        for i, j, size in shared_runs(a, b) if near else common_runs(a, b):
-            last = size - 1
-            if size and olds[i + last] - olds[i] == news[j + last] - news[j] == last:
-                runs.append((olds[i], news[j], size))
-            else:
-                runs += [(olds[i + n], news[j + n], 1) for n in range(size)]
-    return [*runs, (len(old) - end, len(new) - end, end)]
+    old_middle, new_middle = range(start, len(old) - end), range(start, len(new) - end)
+    if not old_middle or not new_middle:
+        return set(old_middle), set(new_middle)
+    olds, old_changed = _worth_matching(old, old_middle, Counter(new))
+    news, new_changed = _worth_matching(new, new_middle, Counter(old))
+    a, b = list(map(old.__getitem__, olds)), list(map(new.__getitem__, news))
+    runs = common_runs(a, b)
+    if 0 < len(a) + len(b) - 2 * sum(size for _, _, size in runs) <= _LONGEST_SEARCH:
+        runs = list(shared_runs(a, b))
+    done_old = done_new = 0
+    for i, j, size in [*runs, (len(a), len(b), 0)]:
+        old_changed.update(olds[done_old:i])
+        new_changed.update(news[done_new:j])
+        done_old, done_new = i + size, j + size
+    return old_changed, new_changed
 
 
-def _worth_matching(keys: list[str], middle: range, other: Counter[str]) -> list[int]:
-    """A common line, such as `}`, in the midst of new ones is new too: it matches by chance."""
+def _worth_matching(
+    keys: list[str], middle: range, other: Counter[str]
+) -> tuple[list[int], set[int]]:
+    """The lines that may have a partner, and the rest.
+
+    A common line, such as `}`, in the midst of new ones is new too: it would match by chance.
+    """
     often = 1 << (len(keys).bit_length() + 1) // 2
-    counts = [other.get(keys[n], 0) for n in middle]
+    counts = list(map(other.get, keys[middle.start : middle.stop], repeat(0)))
     # Each line is new, common or kept.
-    kinds = "".join(["n" if not count else "k" if count < often else "c" for count in counts])
-    dropped = set()
+    kind_of = {count: "k" if count < often else "c" for count in set(counts)} | {0: "n"}
+    kinds = "".join(map(kind_of.__getitem__, counts))
     for stretch in _REWRITTEN.finditer(kinds):
         first, last = stretch.span()
-        for n in range(first, last):
-            near = kinds[max(first, n - _NEARBY) : n], kinds[n + 1 : min(last, n + 1 + _NEARBY)]
-            new = [side.count("n") for side in near]
-            common = 2 + sum(map(len, near)) - sum(new)
-            if kinds[n] == "c" and all(new) and 3 * common < sum(new):
-                dropped.add(n)
-    return [middle[n] for n, count in enumerate(counts) if count and n not in dropped]
+        for n in range(first, last) if "n" in stretch[0] else ():
+            if kinds[n] == "c":
+                near = kinds[max(first, n - _NEARBY) : n], kinds[n + 1 : min(last, n + 1 + _NEARBY)]
+                new = [side.count("n") for side in near]
+                if all(new) and 3 * (2 + sum(map(len, near)) - sum(new)) < sum(new):
+                    counts[n] = 0
+    return list(compress(middle, counts)), set(compress(middle, map(not_, counts)))
 
 
-def _in_place(old: list[str], new: list[str], runs: list[Run]) -> list[Run] | None:
+def _in_place(
+    old: list[str], new: list[str], olds: set[int], news: set[int]
+) -> tuple[set[int], set[int]]:
     """In a repetitive list, a shifted match can be as long as the true one, or longer."""
-    if len(old) != len(new) or all(i == j for i, j, _ in runs):
-        return None
-    differing = [n for n, (a, b) in enumerate(zip(old, new, strict=True)) if a != b]
-    unmatched = len(new) - sum(size for _, _, size in runs)
-    counts = Counter(old)
-    if len(differing) > 2 * unmatched or any(
-        counts[key] == 1 for i, j, size in runs if i != j for key in old[i : i + size]
-    ):
-        return None
-    edges = [-1, *differing, len(new)]
-    return [(a + 1, a + 1, b - a - 1) for a, b in pairwise(edges)]
+    differing = set(compress(range(len(old)), map(ne, old, new)))
+    if len(differing) <= 2 * len(news):
+        counts = Counter(old)
+        if all(counts[old[i]] > 1 for i in differing - olds):
+            return differing, differing
+    return olds, news

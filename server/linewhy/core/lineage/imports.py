@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import compress, count
 
 from linewhy.core.lineage.lines import is_import
 from linewhy.core.lineage.marks import Fate
@@ -9,6 +10,7 @@ from linewhy.core.lineage.pairing import NONE, Pairing
 
 _LONGEST_STATEMENT = 300
 _MODULE = re.compile(r"""^from (\S+) import|from *['"](.*?)['"]|use ([\w:]+)::""")
+_NAMES_ALONE = re.compile(r"[\w ,]+,")
 _NOT_A_NAME = re.compile(r"^import\b|^(pub )?use\b|[(){};\\]")
 
 # The module, and one name from it.
@@ -16,7 +18,8 @@ Name = tuple[str, str]
 
 
 def find_sorted_imports(pairing: Pairing) -> None:
-    if not any(is_import(pairing.new.keys[j]) for j in _near(pairing.unpaired_new())):
+    left = (pairing.new.keys[j] for j in pairing.unpaired_new())
+    if not any(is_import(key) or _NAMES_ALONE.fullmatch(key) for key in left):
         return
     old, new = list(_statements(pairing.old.keys)), list(_statements(pairing.new.keys))
     kept = {name for statement in new for names in statement.values() for name in names}
@@ -40,14 +43,9 @@ def find_sorted_imports(pairing: Pairing) -> None:
                 pairing.joined[j] = sources
 
 
-def _near(unpaired: list[int]) -> set[int]:
-    """The lines where a statement that holds one of these may start."""
-    return {n for j in unpaired[:_LONGEST_STATEMENT] for n in range(max(0, j - 20), j + 1)}
-
-
 def _statements(keys: list[str]) -> Iterator[dict[int, list[Name]]]:
     """For each import statement, the names on each of its lines."""
-    for start in (n for n, key in enumerate(keys) if is_import(key)):
+    for start in compress(count(), map(is_import, keys)):
         stop, depth = start, 0
         while stop < min(len(keys), start + _LONGEST_STATEMENT) and (stop == start or depth > 0):
             depth += sum(map(keys[stop].count, "({")) - sum(map(keys[stop].count, ")}"))

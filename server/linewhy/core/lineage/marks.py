@@ -1,5 +1,6 @@
 """What lineage knows of a line, of a version, and of an edit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -48,9 +49,18 @@ class Version:
 
     path: str
     lines: list[str]
-    marks: Marks
+    # Most versions are looked at and put back, and their marks are never needed.
+    load_marks: Callable[[], Marks]
     edit: int
     is_after: bool
+
+    @cached_property
+    def marks(self) -> Marks:
+        return self.load_marks()
+
+    @cached_property
+    def line_set(self) -> set[str]:
+        return set(map(str.strip, self.lines))
 
     @cached_property
     def is_partial(self) -> bool:

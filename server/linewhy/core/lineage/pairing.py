@@ -1,6 +1,7 @@
 """The state of an alignment: which old line each new line came from, and how."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from linewhy.core.lineage.marks import Fate
 from linewhy.core.lineage.sliding import Side
@@ -78,4 +79,9 @@ class Pairing:
 
 
 def _positions(partners: list[int]) -> list[int]:
-    return [n for n, partner in enumerate(partners) if partner == NONE]
+    # Few lines are unpaired, and `index` scans in C.
+    found = [-1]
+    with suppress(ValueError):
+        while True:
+            found.append(partners.index(NONE, found[-1] + 1))
+    return found[1:]

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Protocol
 
+from linewhy.core.lineage.align import align
 from linewhy.core.lineage.carry import after_fate, align_with, carried, follows, pieces, survives
 from linewhy.core.lineage.lines import (
     MOST_FINGERPRINTS,
@@ -21,6 +22,7 @@ from linewhy.core.lineage.lines import (
 from linewhy.core.lineage.marks import Fate, Marks, Version
 from linewhy.core.lineage.moves import is_scrap
 from linewhy.core.lineage.pairing import NONE, Pairing
+from linewhy.core.lineage.windows import windows
 
 # These bound the search, however long the history.
 _MOST_VERSIONS = 8
@@ -30,6 +32,8 @@ _MOST_LENDERS = 6
 _ALONE_WEIGHT = 40
 _BESIDE_WEIGHT = 6
 _BORROWED_WEIGHT = 16
+# Comparing sets of lines misses repeats and order, so it is trusted only beyond this many lines.
+_SLACK = 4
 
 
 class Sighting(NamedTuple):
@@ -60,11 +64,14 @@ def recognise(lines: list[str], path: str, history: History, at_edit: int = 0) -
     text = _Text(lines)
     if (latest := history.latest(path)) is not None:
         text.consider(latest)
-        for sighting in _best_first(text, lambda line: history.in_file(line, path), _MOST_VERSIONS):
+        seen = _best_first(text, lambda line: history.in_file(line, path), _MOST_VERSIONS)
+        for sighting, voters in seen:
             if (sighting.edit, sighting.added) != (latest.edit, latest.is_after):
-                text.consider(history.version(sighting.edit, sighting.added))
+                text.consult(history.version(sighting.edit, sighting.added), voters)
     asked: set[str | tuple[int, bool]] = set()
-    for sighting in _best_first(text, lambda line: _standing(history, line, path), _MOST_LENDERS):
+    for sighting, _ in _best_first(
+        text, lambda line: _standing(history, line, path), _MOST_LENDERS
+    ):
         left = len(text.open)
         if sighting.path not in asked and (lender := history.latest(sighting.path)):
             text.borrow(lender, at_edit)
@@ -83,8 +90,8 @@ def _standing(history: History, line: int, path: str) -> list[Sighting]:
 
 def _best_first(
     text: "_Text", look_up: Callable[[int], list[Sighting]], most: int
-) -> Iterator[Sighting]:
-    """The versions likeliest to explain what is still open, as the text stands at each turn."""
+) -> Iterator[tuple[Sighting, list[int]]]:
+    """The versions likeliest to explain what is still open, and the lines that point to each."""
     asked = sorted((j for j in text.open if weight(text.lines[j]) > 1), key=text.lightness)
     voters = defaultdict(list)
     for j in asked[:MOST_FINGERPRINTS]:
@@ -99,8 +106,7 @@ def _best_first(
         # The last version of a branch has all that it added; the first, all that it removed.
         added = [sighting for sighting in strong if sighting.added]
         best = max(added) if added else min(strong)
-        del voters[best]
-        yield best
+        yield best, [j for j in voters.pop(best) if j in text.open]
 
 
 class _Text:
@@ -111,6 +117,7 @@ class _Text:
         self.marks: Marks = [None] * len(lines)
         self.open = set(range(len(lines)))
         self.closest: Version | None = None
+        self._line_set: set[str] = set()
         self._considered: list[tuple[int, Version, Pairing]] = []
 
     def lightness(self, j: int) -> tuple[int, int]:
@@ -135,6 +142,21 @@ class _Text:
                 self._merge(other, other_pairing)
         self._considered.append((distance, version, pairing))
 
+    def consult(self, version: Version, voters: list[int]) -> None:
+        """As `consider`, but of a far version only the places of these lines are aligned."""
+        assert self.closest is not None
+        nearer = self._apart(version) <= self._apart(self.closest) + _SLACK
+        found = (
+            None
+            if nearer or version.is_partial
+            else windows(version.lines, self.lines, self.open, voters)
+        )
+        if found is None:
+            self.consider(version)
+        for olds, news in found or ():
+            old, new = version.lines[olds.start : olds.stop], self.lines[news.start : news.stop]
+            self._merge(version, align(old, new, version.path), olds.start, news.start)
+
     def borrow(self, lender: Version, at_edit: int) -> None:
         """Take blocks, or the whole of a renamed file, from another file's version."""
         masked = [line if j in self.open else f"{UNKNOWN}{j}" for j, line in enumerate(self.lines)]
@@ -153,6 +175,10 @@ class _Text:
             self.marks[j] = mark and mark._replace(loans=(*mark.loans, (lender.path, at_edit)))
             self.open.discard(j)
 
+    def _apart(self, version: Version) -> int:
+        self._line_set = own = self._line_set or set(map(str.strip, self.lines))
+        return len(own) + len(version.line_set) - 2 * len(own & version.line_set)
+
     def _blocks(self, found: list[list[int]]) -> list[int]:
         """The lines of those pieces that are too much to have been typed again by chance."""
         is_new = self.open.difference(*found).__contains__
@@ -168,28 +194,18 @@ class _Text:
             [j for piece in blocks for j in piece] if self._weight(body) >= _BORROWED_WEIGHT else []
         )
 
-    def _merge(self, version: Version, pairing: Pairing) -> None:
-        marks = carried(pairing, version.marks)
+    def _merge(self, version: Version, pairing: Pairing, i: int = 0, j: int = 0) -> None:
+        """The pairing is of the version's lines from `i` on with the text's from `j` on."""
         taken = []
-        for piece in pieces(pairing, sorted(self.open)):
-            neighbours = self._neighbours(pairing, piece)
-            if self._weight(piece) >= (_ALONE_WEIGHT, _BESIDE_WEIGHT, 0)[neighbours]:
-                taken += piece
-        for j in self._not_in_use(taken, marks):
-            self.marks[j] = marks[j]
-            self.open.discard(j)
-
-    def _neighbours(self, pairing: Pairing, piece: list[int]) -> int:
-        """On how many sides a piece has the surroundings that it had in the version."""
-        first, last = piece[0], piece[-1]
-        if first == 0:
-            above = pairing.source[0] == 0
-        else:
-            above = follows(pairing, first) or is_conflict_mark(self.lines[first - 1])
-        if last + 1 == len(self.lines):
-            return above + (pairing.source[last] + 1 == len(pairing.target))
-        below = survives(pairing, last + 1) and follows(pairing, last + 1)
-        return above + (below or is_conflict_mark(self.lines[last + 1]))
+        for piece in pieces(pairing, (n for n in range(len(pairing.source)) if n + j in self.open)):
+            needed = (_ALONE_WEIGHT, _BESIDE_WEIGHT, 0)[_neighbours(pairing, piece)]
+            if self._weight([n + j for n in piece]) >= needed:
+                taken += [n + j for n in piece]
+        if taken:
+            marks = [None] * j + carried(pairing, version.marks[i : i + len(pairing.target)])
+            for n in self._not_in_use(taken, marks):
+                self.marks[n] = marks[n]
+                self.open.discard(n)
 
     def _not_in_use(self, taken: Iterable[int], marks: Marks) -> list[int]:
         """A line that the text still has in its own place is here a copy."""
@@ -199,3 +215,16 @@ class _Text:
 
     def _weight(self, piece: list[int]) -> int:
         return sum(weight(self.lines[j]) for j in piece)
+
+
+def _neighbours(pairing: Pairing, piece: list[int]) -> int:
+    """On how many sides a piece has the surroundings that it had in the version."""
+    first, last, lines = piece[0], piece[-1], pairing.new.lines
+    if first == 0:
+        above = pairing.source[0] == 0
+    else:
+        above = follows(pairing, first) or is_conflict_mark(lines[first - 1])
+    if last + 1 == len(lines):
+        return above + (pairing.source[last] + 1 == len(pairing.target))
+    below = survives(pairing, last + 1) and follows(pairing, last + 1)
+    return above + (below or is_conflict_mark(lines[last + 1]))

@@ -12,7 +12,7 @@ _FAR = 1 << 40
 
 
 def shared_runs(
-    old: list[int], new: list[int], i: int = 0, j: int = 0
+    old: list[str], new: list[str], i: int = 0, j: int = 0
 ) -> Iterator[tuple[int, int, int]]:
     """The runs of shared items: start in `old` plus `i`, start in `new` plus `j`, length."""
     start, end = shared_ends(old, new)
@@ -25,7 +25,7 @@ def shared_runs(
     yield i + len(old) - end, j + len(new) - end, end
 
 
-def _midpoint(a: list[int], b: list[int]) -> tuple[int, int]:
+def _midpoint(a: list[str], b: list[str]) -> tuple[int, int]:
     """Where the two searches meet. Each keeps, by diagonal `x - y`, the farthest x it reached."""
     n, m = len(a), len(b)
     odd = (n - m) % 2

@@ -15,7 +15,7 @@ class Side:
         self.lines = lines
         self.keys = list(map(str.strip, lines))
         # One more at the end, so that a scan needs no bounds check.
-        self.changed = bytearray(b"\1" * len(lines) + b"\0")
+        self.changed = bytearray(len(lines) + 1)
 
     def kept(self) -> list[int]:
         flags = self.changed[:-1].translate(bytes.maketrans(b"\0\1", b"\1\0"))

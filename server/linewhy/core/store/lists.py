@@ -24,10 +24,16 @@ _CACHED_ITEMS = 200_000
 class ListTable(Generic[Item]):
     """A row's data is a series of `[start, stop, new items]`: copy from the base, then add."""
 
-    def __init__(self, db: Database, table: str, revive: Callable[[list[Any]], list[Item]]) -> None:
+    def __init__(
+        self,
+        db: Database,
+        table: str,
+        revive: Callable[[list[Any]], list[Item]],
+        condense: Callable[[list[Item]], list[Any]] = list,
+    ) -> None:
         self._db = db
         self._table = table
-        self._revive = revive
+        self._revive, self._condense = revive, condense
         self._cache: LRUCache[int, list[Item]] = LRUCache(_CACHED_ITEMS, lambda v: len(v) + 100)
         db.on_reset.append(self._cache.clear)
 
@@ -62,9 +68,10 @@ class ListTable(Generic[Item]):
             base, depth, delta = None, 0, [(0, 0, items)]
         else:
             delta = _delta(self.get(base), items)
+        data = pack([(start, stop, self._condense(added)) for start, stop, added in delta])
         key = self._db.insert(
             f"INSERT INTO {self._table} (digest, base, depth, data) VALUES (?, ?, ?, ?)",
-            (digest, base, depth, pack(delta)),
+            (digest, base, depth, data),
         )
         self._cache[key] = items
         return key

@@ -4,6 +4,9 @@ Steps are worked out in the edits' own order, and exist for all edits up to some
 that arrives late drops the steps after it, so the order of arrival never shows in an answer.
 """
 
+from collections.abc import Callable
+from functools import partial
+from itertools import count, islice, repeat
 from typing import Any, NamedTuple
 
 from cachetools import LRUCache
@@ -25,7 +28,7 @@ class Step(NamedTuple):
 class Steps:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self.marks: ListTable[Mark | None] = ListTable(db, "step_lists", _revive_marks)
+        self.marks: ListTable[Mark | None] = ListTable(db, "step_lists", _revive_marks, _runs_of)
         self.lines: ListTable[str] = ListTable(db, "step_lists", list)
         self._changes: LRUCache[int, Changes] = LRUCache(
             200_000, lambda changes: len(changes.lines) + len(changes.deleted) + 50
@@ -80,10 +83,33 @@ class Steps:
             self._db.execute("DELETE FROM step_lists WHERE id > ?", (kept or 0,))
 
 
-def _revive_marks(rows: list[Any]) -> Marks:
-    return [row and _revive_mark(row) for row in rows]
+def _runs_of(marks: Marks) -> list[Any]:
+    """Each run is its length and its first mark. The lines of the others count on from that."""
+    runs: list[Any] = []
+    expected: object = ()
+    for mark in marks:
+        if mark != expected:
+            runs.append([0, mark])
+        runs[-1][0] += 1
+        expected = mark and (mark[0], mark[1] + 1, *mark[2:])
+    return runs
+
+
+def _revive_marks(runs: list[Any]) -> Marks:
+    marks: Marks = []
+    for size, row in runs:
+        if row is None:
+            marks += [None] * size
+        else:
+            edit, line, *rest = _revive_mark(row)
+            rows = zip(repeat(edit), count(line), *map(repeat, rest))
+            marks += islice(map(_new_mark, rows), size)
+    return marks
 
 
 def _revive_mark(row: list[Any]) -> Mark:
-    row[-1] = tuple(map(tuple, row[-1])) if row[-1] else ()
-    return Mark._make(row)
+    return _new_mark((*row[:-1], tuple(map(tuple, row[-1]))))
+
+
+# As `Mark._make`, with no Python call for each line.
+_new_mark: Callable[[Any], Mark] = partial(tuple.__new__, Mark)
