@@ -73,7 +73,7 @@ class Records:
 
     def edit_keys(self, seq: int, record: Record) -> list[int]:
         rows = self._db.execute(
-            "SELECT seq FROM edits WHERE activity = ? AND record = ? ORDER BY place",
+            "SELECT seq FROM edits WHERE activity = ? AND record = ? ORDER BY seq",
             (record.id if record.kind == "activity" else record.parent, seq),
         )
         return [key for (key,) in rows]
