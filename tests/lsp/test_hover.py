@@ -88,6 +88,13 @@ async def test_a_backlog_that_cannot_be_settled_is_said_and_not_waited_for(works
     assert "Late" in await editor.hover(workspace.root / "pay.py", 4)
 
 
+async def test_a_summary_is_not_passed_off_as_a_reason(workspace, neovim):
+    raise_timeout(workspace, intention=None, reason_source="captured")
+    hover = await neovim.hover(workspace.root / "pay.py", 4)
+    assert "No reason was recorded" in hover
+    assert "words that led up" not in hover
+
+
 async def test_a_client_without_markdown_gets_plain_text(workspace, connect):
     raise_timeout(workspace, intention="*args \x1b[2J is slow")
     editor = await connect(capabilities=types.ClientCapabilities())

@@ -126,7 +126,9 @@ def _caution_rows(story: LineStory, owner: LineEvent) -> Iterator[Row]:
         yield Row("caution", f"{str(story.match).capitalize()} since")
     if owner.evidence == "reported":
         yield Row("caution", "Unconfirmed: the line changed around then, but the edit was not seen")
-    if story.reason_source == "captured":
+    if not ((story.stated_in or owner.activity).intention or "").strip():
+        yield Row("caution", "No reason was recorded, so this is the summary")
+    elif story.reason_source == "captured":
         yield Row("caution", "Reason taken from the words that led up to the edit")
 
 
