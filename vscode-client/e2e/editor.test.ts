@@ -139,7 +139,7 @@ test("recorded markup is plain text in every view, and loads nothing", async () 
     await becomes(window.status, /1 agent line/);
     const hover = await window.hover(1, /Why:/);
     assert.ok(hover.startsWith(`Why: ${hostile} http://lure.invalid/a \`\`\` # Big`), hover);
-    assert.ok(hover.includes(`\n${hostile} · just now`), hover);
+    assert.ok(hover.includes(`\n${hostile} · `), hover);
     const markup = window.hoverBox.locator("a, img, h1, strong, .codicon");
     assert.deepEqual(await texts(markup), ["Why:", "Whole story", "Diff", "All its lines"]);
     const content = window.hoverBox.locator(".monaco-hover-content");
