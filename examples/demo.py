@@ -142,7 +142,7 @@ def main() -> None:
     scripts = os.path.dirname(sys.executable)
     print(f"""
 To see the same in VS Code (docs/editor.md has the details):
-  1. Run `make vsix`, and install the file that it builds: code --install-extension FILE.vsix
+  1. Run: make vsix && code --install-extension vscode-client/linewhy.vsix
   2. With {scripts} on PATH, run: code {root}
   3. Open pay.py and hover over line 3.
 

@@ -100,7 +100,7 @@ def edit(number, stem):
 
 
 def command(number, stem):
-    return call("shell", command=f"fix {stem}/part_{number % 20}/file_0.py")
+    return call("shell", command=f"fix {stem}/part_{number % 10}/file_0.py")
 
 
 def calls(workspace):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from linewhy.core.activity import Activity
 from linewhy.core.store import Store
-from linewhy.core.store.activities import COLUMNS, to_activity
+from linewhy.core.store.activities import COLUMNS, SOURCE, to_activity
 from linewhy.core.store.edits import place_of
 
 _LONGEST_CHAIN = 40
@@ -124,13 +124,12 @@ def edits_between(
 
 def runs_spanning(store: Store, moment: int, origin: str | None) -> list[Activity]:
     """One clone's test runs after a moment that link to something from before it."""
-    sql = f"""SELECT {COLUMNS} FROM (
-            SELECT seq FROM activities INDEXED BY activities_by_type
-            WHERE type = 'test_run' AND time > ?1 ORDER BY time LIMIT {_MOST_TEST_RUNS}
-        ) later CROSS JOIN records r ON r.seq = later.seq CROSS JOIN activities a ON a.seq = r.seq
-        WHERE EXISTS (
-            SELECT 1 FROM links l CROSS JOIN records earlier ON earlier.id = l.target
-            WHERE l.record = later.seq AND earlier.time < ?1
+    sql = f"""SELECT {COLUMNS} FROM {SOURCE} WHERE a.seq IN (
+            SELECT later.seq FROM (
+                SELECT seq FROM activities INDEXED BY activities_by_type
+                WHERE type = 'test_run' AND time > ?1 ORDER BY time LIMIT {_MOST_TEST_RUNS}
+            ) later CROSS JOIN links l ON l.record = later.seq
+            CROSS JOIN records earlier ON earlier.id = l.target WHERE earlier.time < ?1
         ) AND r.origin = ?2 ORDER BY r.time, r.id LIMIT 10"""
     return [to_activity(row) for row in store.db.execute(sql, (moment, origin))]
 
