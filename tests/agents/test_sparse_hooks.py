@@ -102,3 +102,18 @@ def test_a_prompt_that_no_hook_saw_comes_from_the_transcript(shop, claude):
 
     assert reasons(shop, "pay.py") == ["Stop the timeouts", "Sell abroad", "Retry more often"]
     assert shop.project.why("pay.py", 2).surroundings.tasks[0].summary == "Sell abroad"
+
+
+def test_a_write_keeps_its_lines_when_a_parallel_commands_hook_comes_first(shop, cursor):
+    shop.write("notes.py", "NOTE = 'typed by a person'\n")
+    cursor.prompt("Add notes")
+    texts = {"new.py": "REGION = 12\n", "notes.py": shop.read("notes.py") + "MORE = 34\n"}
+    for path, text in texts.items():
+        shop.write(path, text)
+    cursor.fire("afterShellExecution", command="ls")
+    for path, text in texts.items():
+        edits = [{"old_string": "", "new_string": text}]
+        cursor.fire("afterFileEdit", file_path=str(shop.root / path), edits=edits)
+
+    assert reasons(shop, "new.py") == ["Add notes"]
+    assert reasons(shop, "notes.py") == [None, "Add notes"]

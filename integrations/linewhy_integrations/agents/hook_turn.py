@@ -60,7 +60,7 @@ class Turn:
     def prompt(self, text: str) -> None:
         self._emit("prompt", text=self._redactor.text(text))
         self._notes.clear()
-        self.note_files()
+        self._notes.put("start", self.note_files().to_json())
 
     def words(self, text: str) -> None:
         """What the agent says or thinks, for the calls that come next in this turn."""
@@ -82,8 +82,7 @@ class Turn:
         """`find` gives the change of the file with that stored name, or None if it is unknown."""
         if (name := self._name(path)) is None:
             return
-        file, change = os.path.join(self._location.root, name), None
-        saved = os.stat(file).st_mtime_ns if os.path.exists(file) else 0
+        saved, change = self._saved_at(name), None
         try:
             found = None if self._is_withheld(name) else find(name)
             change = found and self._redacted(found)
@@ -158,10 +157,18 @@ class Turn:
         for path, text, _ in reversed(self._notes.rows("edits") if noted else ()):
             if path == name and text is not None:
                 return text, True
+        stamp = noted[1].get(name, [None])[0] if noted else None
+        if stamp and stamp[0] == self._saved_at(name):
+            # A parallel command's hook noted the file when this edit had saved it already.
+            noted = self._notes.get("start") or noted
         if noted and name in noted[1]:
             return noted[1][name][1], True
         text = places.committed_text(self._location, name)
         return text and self._redactor.text(text), bool(noted)
+
+    def _saved_at(self, name: str) -> int:
+        file = os.path.join(self._location.root, name)
+        return os.stat(file).st_mtime_ns if os.path.exists(file) else 0
 
     def _name(self, path: object) -> str | None:
         """The stored name, in whichever project holds the file; None if it is in none."""
