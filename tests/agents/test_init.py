@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -11,6 +12,7 @@ from tests.agents.players import activities
 from tests.workspace import LINEWHY, entry
 
 THEIR_HOOK = {"matcher": "Edit", "hooks": [{"type": "command", "command": "prettier --write ."}]}
+BY_HAND = {"command": "uvx", "args": ["linewhy", "mcp"]}
 THEIRS = {
     ".roo/mcp.json": {"mcpServers": {"db": {"command": "db", "env": {"NAME": "日本語"}}}},
     ".mcp.json": {"mcpServers": {}},
@@ -74,6 +76,17 @@ def test_other_peoples_hooks_stay_and_ours_work_as_written(shop, claude):
     assert settings["hooks"]["PostToolUse"][0] == THEIR_HOOK
     assert not {"SessionStart", "PreToolUse"} & set(settings["hooks"])
     assert not (shop.root / ".roo").exists()
+
+
+def test_undo_takes_out_the_entry_of_an_init_whose_store_is_gone(shop):
+    shop.write(".mcp.json", json.dumps({"mcpServers": {"linewhy": BY_HAND}}))
+    shop.cli("init")
+    shutil.rmtree(shop.project.location.store_dir)
+    shop.cli("init")
+    shop.cli("init", "--undo")
+
+    assert shop.read(".roo/mcp.json") is None
+    assert config(shop, ".mcp.json") == {"mcpServers": {"linewhy": BY_HAND}}
 
 
 def test_undo_keeps_what_was_added_since(shop):

@@ -78,7 +78,9 @@ class McpEntry:
     def added(self, text: str | None, memo: Memo) -> str:
         config, servers = _parsed(text), _servers(text)
         ours = [name for name, entry in servers.items() if _runs_linewhy(entry)]
-        memo.setdefault("theirs", ours)
+        # An entry just like ours is from an earlier run, though its memo be lost.
+        is_as_written = servers.get("linewhy") == self.entry
+        memo.setdefault("theirs", [n for n in ours if not (n == "linewhy" and is_as_written)])
         _make_room(config, ["mcpServers"], {}, memo)
         if old := self.take_over and self.roo_logger(text):
             for name in set(ours) - set(memo["theirs"]) - set(memo.get("replaced", ())):
