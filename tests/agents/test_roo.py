@@ -273,3 +273,25 @@ def test_tasks_wait_while_the_settings_are_broken(shop, roo):
     follower.stop()
 
     assert [a["summary"] for a in activities(shop)] == ["Tune it"]
+
+
+def test_an_impossible_time_or_id_costs_no_entry(shop, roo, imported):
+    roo.item["id"] = "half \ud800"
+    roo.prompt("Tune it")
+    roo.edit("The gateway is slow", "pay.py", "TIMEOUT = 5", "TIMEOUT = 30")
+    roo.history[-1]["ts"] = 10**18
+    roo.save()
+
+    assert imported().problems == []
+    assert reasons(shop, "pay.py")[0] == "The gateway is slow"
+
+
+def test_a_moved_projects_tasks_come_in_through_a_link(shop, roo, imported, tmp_path):
+    roo.item["workspace"] = str(tmp_path / "old place")
+    roo.prompt("Tune it")
+    roo.edit("The gateway is slow", "pay.py", "TIMEOUT = 5", "TIMEOUT = 30")
+
+    assert "link its old path" in imported().notes[-1]
+    (tmp_path / "old place").symlink_to(shop.root)
+    assert imported().notes == []
+    assert reasons(shop, "pay.py")[0] == "The gateway is slow"

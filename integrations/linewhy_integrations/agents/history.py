@@ -80,4 +80,7 @@ def elsewhere_note(folders: Counter[str], noun: str) -> list[str]:
         return []
     named = ", ".join(folder for folder, _ in folders.most_common(3))
     more = ", …" if len(folders) > 3 else ""
-    return [f"left out {total} {noun}{'s' * (total > 1)} of other projects: {named}{more}"]
+    notes = [f"left out {total} {noun}{'s' * (total > 1)} of other projects: {named}{more}"]
+    if any(os.path.isabs(folder) and not os.path.exists(folder) for folder in folders):
+        notes.append("if this project was moved, link its old path to it, and import again")
+    return notes

@@ -30,6 +30,7 @@ Entries = Iterator[Activity | Amendment]
 _PROMPT = re.compile(r"(?s)<(user_message|task|feedback)>\s*(.*?)\s*</\1>")
 _SETTING = re.compile(r"<(slug|model)>([^<\n]+)</\1>")
 _XML_CALL = re.compile(r"(?m)^<(apply_diff|write_to_file)>")
+_LAST_MILLISECOND = 10**13
 # How far a file's time may be from the time of the result that says it was saved.
 _SAVED_WITHIN = 3 * SECOND
 # A task's files are saved one by one. In seconds: how long they usually disagree, and at most.
@@ -66,7 +67,8 @@ class Task:
             if message.get("isSummary") or message.get("isTruncationMarker"):
                 continue
             stamp = message.get("ts")
-            self._time = max(self._time + 1, 1000 * stamp if type(stamp) is int else 0)
+            is_a_time = type(stamp) is int and stamp < _LAST_MILLISECOND
+            self._time = max(self._time + 1, 1000 * stamp if is_a_time else 0)
             if message.get("role") == "assistant":
                 for _, abandoned in pending.values():
                     self.commands.pop(abandoned.id, None)

@@ -51,7 +51,7 @@ def derived_id(*parts: object) -> str:
 class Scribe:
     def __init__(self, intake: Intake, agent: str, session: str) -> None:
         self._intake = intake
-        self.agent, self.session = agent, session
+        self.agent, self.session = agent, valid_unicode(session)
 
     def clip(self, text: str, most: int = _LONGEST_TEXT) -> str:
         cut = clip(self._intake.redactor, valid_unicode(text).strip(), most)

@@ -23,7 +23,7 @@ _AGENT = "linewhy run"
 def command(why: str, agent: str, root: str | None, words: tuple[str, ...]) -> None:
     """Run a command, and record what it changed.
 
-    The command gets the terminal and any signal, and its exit code is passed on. Lines that change
+    The command gets the terminal and signals, and its exit code is passed on. Lines that change
     while it runs get the reason, apart from those that git brings in.
     """
     if not why.strip():
