@@ -80,8 +80,8 @@ async def measure_tools(workspace):
         texts = {key: corpus.sentence(chance, 40, number % 2) for key in ("intention", "context")}
         return entry(f"Change {corpus.sentence(chance, 8)}", **texts, **fields)
 
-    def edited(number):
-        path = f"src/file_{number % 10}.py"
+    def edited(number, files=3):
+        path = f"src/file_{number % files}.py"
         lines = workspace.read(path).split("\n")
         lines.insert(chance.randrange(len(lines)), corpus.statement(chance))
         workspace.write(path, "\n".join(lines))
@@ -106,12 +106,16 @@ async def measure_tools(workspace):
         await measure("log_activity that reports an edit", "log_activity", map(edited, numbers), 15)
         assert any(workspace.owners("src/file_0.py"))
 
-        def first_edits():
-            for number in range(CALLS):
-                workspace.commit()
-                yield edited(number)
+        firsts = (edited(number, files=200) for number in range(10, 50))
+        await measure("log_activity, first edit of a file", "log_activity", firsts, 15)
 
-        await measure("log_activity, edit of a committed file", "log_activity", first_edits(), 15)
+        def committed_edits():
+            for number in range(CALLS // 2):
+                arguments = edited(number)
+                workspace.commit()
+                yield arguments
+
+        await measure("log_activity, edit already committed", "log_activity", committed_edits(), 15)
         delays = [await mirror_delay(agent, log(number, logsDir="logs")) for number in range(10)]
         report("until an entry is in its day file, longest", max(delays), "ms", 1000)
         for name, (texts, at_most) in queries(workspace).items():

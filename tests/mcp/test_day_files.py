@@ -11,7 +11,7 @@ from linewhy import LinewhyError
 from linewhy.core import clock
 from linewhy.core.erasing import erase
 from linewhy.core.store.log_files import day_file
-from linewhy.formats.day_files import remove_from_day_files
+from linewhy.formats.day_files import DayFiles, remove_from_day_files
 from tests.mcp.logs import DAY, dumped, old_entry
 from tests.workspace import entry
 
@@ -100,6 +100,19 @@ def test_erased_entries_leave_our_files_and_do_not_return(workspace, project, st
     assert DAY in remark and summaries(today) == ["Kept"]
     workspace.cli("import", "logs")
     assert start().found(logsDir="logs") == ["Kept"]
+
+
+def test_a_running_mirror_drops_what_was_erased_meanwhile(project, today):
+    files = DayFiles(project)
+    ids = project.record_all([entry(name, logsDir="logs") for name in ("First", "Second")])
+    files.write_due()
+    project.record(entry("Third", logsDir="logs"))
+    files.write_due()
+    assert summaries(today) == ["First", "Second", "Third"]
+    erase(project.store, ids[:1])
+    project.record(entry("Fourth", logsDir="logs"))
+    assert files.write_due() == {}
+    assert summaries(today) == ["Second", "Third", "Fourth"]
 
 
 def test_get_log_files(workspace, tools):

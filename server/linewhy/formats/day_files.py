@@ -15,7 +15,7 @@ from cachetools import LRUCache
 
 from linewhy.core.errors import InputError
 from linewhy.core.project import Project
-from linewhy.core.store.log_files import LogFile
+from linewhy.core.store.log_files import Extent, LogFile
 from linewhy.formats.log_folders import stamp_of, take_in
 from linewhy.formats.roo_logger import join_entries, log_entry, read_log, render_entry
 from linewhy.formats.salvage import Entry, identity
@@ -36,7 +36,7 @@ class DayFiles:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._log_files = project.store.activities.log_files
-        self._written: LRUCache[tuple[str, str | None], list[_Item]] = LRUCache(2)
+        self._written: LRUCache[tuple[str, str | None], tuple[list[_Item], Extent]] = LRUCache(2)
 
     def write_due(self) -> dict[str, str]:
         """Returns the files that could not be written, each with a sentence that says why."""
@@ -64,12 +64,17 @@ class DayFiles:
     def _rewrite(
         self, file: LogFile, stamp: str | None, draft: BinaryIO, without: Collection[str]
     ) -> str | None:
-        held = self._written.get((file.path, stamp)) or _read(file.path)
-        ids = {item.id for item in held}
+        held, earlier = self._written.get((file.path, stamp)) or (_read(file.path), None)
+        ids, unwanted = {item.id for item in held}, set(without)
         store = self._project.store
         with store.db.reading():
-            unwanted = self._log_files.erased_among(list(ids)).union(without)
-            missing = [key for key in self._log_files.activity_ids(file) if key not in ids]
+            extent = self._log_files.extent(file)
+            wanted = self._log_files.activity_ids(file, earlier.last) if earlier else []
+            # Calls wait while the store is read, so a long day is gone through only if need be.
+            if earlier is None or earlier.size + len(wanted) != extent.size:
+                wanted = self._log_files.activity_ids(file)
+                unwanted |= self._log_files.erased_among(list(ids))
+            missing = (key for key in wanted if key not in ids)
             added = [found for key in missing if (found := store.activities.get(key))]
         added.sort(key=lambda activity: (activity.time, activity.id))
         items = held + [_item(log_entry(activity)) for activity in added]
@@ -86,7 +91,7 @@ class DayFiles:
                 shutil.copymode(file.path, draft.name)
             stamp = stamp_of(draft.name)
             os.replace(draft.name, file.path)
-        self._written[file.path, stamp] = items
+        self._written[file.path, stamp] = items, extent
         return stamp
 
 

@@ -6,8 +6,8 @@ from linewhy.core.failures import log_failure
 from linewhy.core.project import Project
 from linewhy.formats.day_files import DayFiles
 
-# A burst of entries is written in a few goes, each well within a second.
-_PAUSE_SECONDS = 0.2
+# A burst of entries is written in a few goes, each within a second.
+_PAUSE_SECONDS = 0.4
 _RETRY_SECONDS = 5
 
 

@@ -28,6 +28,13 @@ class LogFile(NamedTuple):
     written: int
 
 
+class Extent(NamedTuple):
+    """How many activities belong in a file, and the row of the last one."""
+
+    size: int
+    last: int
+
+
 class LogFiles:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -74,9 +81,14 @@ class LogFiles:
             (stamp, file.owed, file.path),
         )
 
-    def activity_ids(self, file: LogFile) -> list[str]:
-        sql = "SELECT id FROM activities a JOIN records r ON r.seq = a.seq WHERE log_file = ?"
-        return [identity for (identity,) in self._db.execute(sql, (file.id,))]
+    def activity_ids(self, file: LogFile, after: int = 0) -> list[str]:
+        sql = """SELECT id FROM activities a JOIN records r ON r.seq = a.seq
+            WHERE log_file = ? AND a.seq > ?"""
+        return [identity for (identity,) in self._db.execute(sql, (file.id, after))]
+
+    def extent(self, file: LogFile) -> Extent:
+        sql = "SELECT count(*), coalesce(max(seq), 0) FROM activities WHERE log_file = ?"
+        return Extent(*self._db.execute(sql, (file.id,)).fetchone())
 
     def stored_among(self, ids: Sequence[str]) -> set[str]:
         return self._among(ids, "1")
