@@ -11,28 +11,37 @@ Three blames vote (plain, -w, -w -M -C). An answer is right when any of them agr
     precision  right answers among the lines given to an activity
     recall     right answers among the lines that all three give to an agent commit
 A `modified` match says that someone else changed the line last, so it counts as no claim.
+
+Wrong lines are counted by kind. In the first three, git's answer is not the only right one.
+    rewrapped or moved  the commit that git names took out the same text
+    repeated            the file has other lines that are equal to it
+    restored            the commit that linewhy names wrote the same text, earlier
 """
 
 import argparse
 import json
 import random
+import re
 import subprocess
 import tempfile
 from collections import Counter
 from pathlib import Path
+
+from rapidfuzz.distance import Indel
 
 from tests.workspace import Workspace, entry
 
 SOURCE = {".py", ".ts", ".tsx", ".js", ".rs", ".go", ".java", ".c", ".h", ".md", ".rst"}
 BLAMES = ([], ["-w"], ["-w", "-M", "-C"])
 LARGEST_FILE = 300_000
+KINDS = ("rewrapped or moved", "repeated", "restored", "other")
 
 
 class History:
     """The last commits of a repository, the files that they leave, and git's blame of those."""
 
     def __init__(self, repository, count):
-        self.repository = repository
+        self.repository, self._changed = repository, {}
         commits = self.git("rev-list", "--first-parent", f"-{count + 1}", "HEAD").decode().split()
         self.edits = {commit: list(self._edits_of(commit)) for commit in reversed(commits[:-1])}
         texts = {}
@@ -54,6 +63,18 @@ class History:
     def git(self, *arguments):
         command = ["git", "-C", self.repository, *arguments]
         return subprocess.run(command, check=True, capture_output=True).stdout
+
+    def changed_text(self, commit, side):
+        """The letters and digits of the lines that only one side of a commit has."""
+        if (commit, side) not in self._changed:
+            text = ""
+            for edit in self.edits.get(commit, ()):
+                own, other = edit[side], edit["after" if side == "before" else "before"]
+                rows = (own or "").split("\n"), (other or "").split("\n")
+                gone = (op.src_pos for op in Indel.editops(*rows) if op.tag == "delete")
+                text += _bare("".join(rows[0][n] for n in gone))
+            self._changed[commit, side] = text
+        return self._changed[commit, side]
 
     def as_patch(self, commit, edit):
         """The edit with git's three lines of context, and neither whole text."""
@@ -145,9 +166,23 @@ def score(history, agent, answers):
             if answer not in accepted:
                 wrong.append((path, number, answer, accepted))
                 counts["wrong"] += 1
-                # Which of two equal lines is the new one is a diff's guess, git's as much as ours.
-                counts["repeated"] += same_text[row.strip()] > 1
+                counts[_kind(history, row, vote[0], answer, same_text[row.strip()] > 1)] += 1
     return counts, wrong
+
+
+def _kind(history, row, blamed, answer, is_repeated):
+    """Why git and linewhy may differ on a line, judged from the commits alone."""
+    if len(text := _bare(row)) >= 4 and text in history.changed_text(blamed, "before"):
+        return "rewrapped or moved"
+    if is_repeated:
+        return "repeated"
+    if answer and text and text in history.changed_text(answer, "after"):
+        return "restored"
+    return "other"
+
+
+def _bare(text):
+    return re.sub(r"[\W_]+", "", text)
 
 
 def summary(name, counts):
@@ -155,7 +190,8 @@ def summary(name, counts):
     recall = 100 * counts["found"] / max(counts["owed"], 1)
     return (
         f"{name:<28} precision {precision:6.2f}%  recall {recall:6.2f}%  "
-        f"agent lines {counts['owed']:>6}  wrong {counts['wrong']}"
+        f"agent lines {counts['owed']:>6}  wrong {counts['wrong']}: "
+        + ", ".join(f"{counts[kind]} {kind}" for kind in KINDS)
     )
 
 

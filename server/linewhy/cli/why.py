@@ -11,7 +11,9 @@ from linewhy.formats.story_text import Row, file_rows, history_rows, line_rows, 
 
 @click.command("why")
 @click.argument("place", metavar="FILE[:LINE]")
-@click.option("--limit", type=click.IntRange(1, 10**9), default=20, help="Activities of a file.")
+@click.option(
+    "--limit", type=click.IntRange(1, 10**9), default=20, help="How many activities of a file."
+)
 @json_option
 @root_option
 def command(place: str, limit: int, as_json: bool, root: str | None) -> None:

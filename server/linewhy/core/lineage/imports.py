@@ -31,13 +31,16 @@ def find_sorted_imports(pairing: Pairing) -> None:
         if pairing.target[i] == NONE and kept.issuperset(names)
         for name in names
     }
+    known = {name for statement in old for names in statement.values() for name in names}
     for statement in new:
-        found = [homes[name] for names in statement.values() for name in names if name in homes]
+        imported = [name for names in statement.values() for name in names]
+        # Nor was a statement that gained one.
+        if not imported or not known.issuperset(imported):
+            continue
         for j, names in statement.items():
-            # A line of brackets goes with its statement, if that has nothing new.
-            wanted = names or [name for line in statement.values() for name in line]
-            if pairing.is_unpaired(j) and wanted and all(name in homes for name in wanted):
-                sources = list(dict.fromkeys(homes[name] for name in names)) or found[:1]
+            # A line of brackets goes with its statement.
+            if pairing.is_unpaired(j) and all(name in homes for name in names or imported):
+                sources = list(dict.fromkeys(homes[name] for name in names or imported[:1]))
                 for i in reversed(sources):
                     pairing.pair(i, j, Fate.MOVED)
                 pairing.joined[j] = sources
