@@ -288,3 +288,12 @@ def test_a_subagents_edit_has_its_own_words_and_the_persons_request(shop, claude
     story = shop.project.why("pay.py", 1)
     assert story.reason == "The gateway is slow"
     assert story.surroundings.tasks[0].summary == "Stop the timeouts"
+
+
+def test_renaming_an_edited_file_with_crlf_takes_over_no_line(shop, claude):
+    shop.write("pay.py", shop.read("pay.py").replace("\n", "\r\n"))
+    claude.prompt("Tune it")
+    claude.edit("The gateway is slow", "pay.py", "TIMEOUT = 5", "TIMEOUT = 30")
+    claude.bash("A better name", "mv pay.py payment.py")
+
+    assert reasons(shop, "payment.py") == ["The gateway is slow", None, None]
