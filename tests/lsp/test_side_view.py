@@ -68,6 +68,13 @@ async def test_a_chain_of_steps_is_one_list(workspace, vscode):
     assert shape(steps) == [(f"Step {number}", "edit", False) for number in (3, 2, 1, 0)]
 
 
+async def test_a_large_task_hides_its_steps_and_a_missing_one_does_not(project, vscode):
+    task = project.record(Activity(summary="Task"))
+    for parent in (task, "missing"):
+        project.record_all([Activity(summary=parent, parent_id=parent)] * 60)
+    assert [row["label"] for row in await rows(vscode, limit=200)] == ["missing"] * 60 + ["Task"]
+
+
 async def test_lists_are_paged(workspace, vscode):
     for number in range(5):
         workspace.agent(f"Step {number}", {})

@@ -7,14 +7,23 @@ from linewhy.core.store import Store
 from linewhy.core.store.activities import COLUMNS, SOURCE, to_activity
 
 _LONGEST_LOOP = 100
+_LARGE_TASK = 50
 
 
 def outermost(store: Store) -> Iterator[Activity]:
     """What stands under no other activity, newest first, research aside."""
-    # Most parents are older than their children, and SQL rules those children out.
+    # Most parents are older than their children, and SQL rules those children out. Those of
+    # a large task are ruled out first and by the index alone, which saves reading their records.
     rows = store.db.execute(
         f"""SELECT {COLUMNS} FROM activities a CROSS JOIN records r ON r.seq = a.seq
-        WHERE a.type != 'research' AND (r.parent IS NULL OR NOT EXISTS (
+        WHERE a.seq NOT IN (
+            SELECT c.seq FROM (
+                SELECT parent FROM records WHERE parent IS NOT NULL
+                GROUP BY parent HAVING count(*) > {_LARGE_TASK}) large
+            CROSS JOIN records p ON p.id = large.parent CROSS JOIN activities pa ON pa.seq = p.seq
+            CROSS JOIN records c ON c.parent = p.id AND c.kind = 'activity' AND c.time > pa.time
+            WHERE pa.type != 'research')
+        AND a.type != 'research' AND (r.parent IS NULL OR NOT EXISTS (
             SELECT 1 FROM records p CROSS JOIN activities pa ON pa.seq = p.seq
             WHERE p.id = r.parent AND pa.time < a.time AND pa.type != 'research'))
         ORDER BY a.time DESC"""
