@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from linewhy.core.redaction import Redactor, is_secret_file
+from linewhy.core.secret_assignments import MOST_NAMES_A_LINE
 from linewhy.core.secret_patterns import PROVIDER_KEYS
 from linewhy.core.secret_places import CJK, IN_CONTEXT
 from tests.secrets import BEGIN_KEY, END_KEY, PLANTED
@@ -53,6 +54,8 @@ requests.get(url, auth=("admin", "§"))
 echo § | docker login --password-stdin
 openssl rsa -passin pass:§ -in a.pem
 password = "§
+ssh-keygen -t ed25519 -N "§"
+openssl enc -aes256 -k § -in a
 İİ パスワード password = "§"
 """.strip().split("\n")
 
@@ -89,6 +92,14 @@ TOKEN_LIMIT = gpt4_context_size
 salt = os.urandom(16)
 echo $TOKEN | docker login --password-stdin
 <see href="docs#accesstoken">System.Token2</see>
+password: new_password
+password = db_pass
+password: pydantic.SecretStr
+PASSWORD=settings.db_password
+PASSWORD=os.getenv("PW")
+    API_KEY=keys.primary,
+EOS_TOKEN=end
+Give the --token flag
 class="sk-circle-bounce-delay-animation"
 """.strip().split("\n")
 
@@ -112,6 +123,26 @@ def test_only_the_secret_goes(marked):
     assert redact(marked.replace("§", "hunter" + "22")) == marked.replace("§", "[REDACTED]")
 
 
+@pytest.mark.parametrize(
+    ("marked", "secret"),
+    [
+        ("deploy --token § --now", "plainwords"),
+        ("export SERVICE_TOKEN=§", "plainwords"),
+        ("DB_PASSWORD=§ ./run", "my.own.words"),
+        ("DB_PASSWORD=§", "ab(cd)12!x"),
+        ("DB_PASSWORD=§", "abc,def123"),
+        ("  password: §", "supersecret"),
+        ("  password: § # staging", "my_secret_pass"),
+        ("  password: §", "Summer.Rain42"),
+        ("password = §", "mysecretpassword"),
+        ("Server=db;Password=§;User Id=sa", "let me in"),
+        *((f"\x1b[{colour}m§\x1b[0m", PLANTED[2].secret) for colour in ("", "1", "1;32")),
+    ],
+)
+def test_a_secret_that_reads_as_code_or_words_goes(marked, secret):
+    assert redact(marked.replace("§", secret)) == marked.replace("§", "[REDACTED]")
+
+
 @pytest.mark.parametrize("line", CODE)
 def test_code_stays(line):
     assert redact(line) == line
@@ -131,6 +162,30 @@ def test_a_private_key_goes_in_any_layout_and_cut_at_either_end(layout, kept):
 def test_a_yaml_value_goes_by_the_name_above_it():
     yaml = "- name: DB_PASSWORD\r\n  value: '§'\r\n- name: REGION\r\n  value: eu-west-1\r\n"
     assert redact(yaml.replace("§", "plain")) == yaml.replace("§", "[REDACTED]")
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        'NAME: str = (\n    "§"\n)',
+        "const NAME =\n  '§';\n",
+        '+  NAME:\n+    "§",\n',
+        "NAME: |\n  §\n",
+        "NAME: >-\n  §",
+    ],
+)
+def test_a_value_on_a_line_of_its_own_goes_by_the_name_above_it(layout, line_end):
+    layout = layout.replace("\n", line_end)
+    secret, harmless = (layout.replace("NAME", name) for name in ("API_KEY", "REGION"))
+    assert redact(secret.replace("§", "hunter22")) == secret.replace("§", "[REDACTED]")
+    assert redact(harmless.replace("§", "hunter22")) == harmless.replace("§", "hunter22")
+
+
+def test_only_a_line_with_too_many_names_to_judge_is_given_up():
+    crowded, full = ("key=" * count for count in (MOST_NAMES_A_LINE + 1, MOST_NAMES_A_LINE))
+    rest = f"\r\n{full}\n{'passed ' * 2 * MOST_NAMES_A_LINE}"
+    assert redact(crowded + rest) == "[REDACTED]… [cut from 20,004 characters]" + rest
 
 
 def test_a_long_text_redacts_as_its_parts_do_however_often_it_is_seen():

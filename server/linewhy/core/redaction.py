@@ -1,9 +1,9 @@
 """Remove secrets from text and JSON values before anything is stored.
 
 Lineage compares redacted texts, so redaction is idempotent, keeps every line end, and treats a
-line the same wherever it stands (but for a private key's body, and a YAML `value` under its
-`name`). It runs in hooks and at each keystroke, so it uses the standard library alone and compiles
-a regex only once its cue is seen.
+line the same wherever it stands (but for a private key's body, and a value on the line under its
+name). It runs in hooks and at each keystroke, so it uses the standard library alone and compiles a
+regex only once its cue is seen.
 """
 
 from __future__ import annotations
@@ -12,7 +12,9 @@ import re
 
 from linewhy.core import secret_assignments as assignments
 from linewhy.core import secret_key_blocks as key_blocks
+from linewhy.core import secret_names as names
 from linewhy.core.secret_files import is_secret_file
+from linewhy.core.secret_layouts import spans_under_names
 from linewhy.core.secret_patterns import MARKER, PROVIDER_KEYS, compiled
 from linewhy.core.secret_places import CJK, IN_CONTEXT
 
@@ -134,8 +136,7 @@ class Redactor:
         return redacted
 
     def _redact(self, text: str) -> str:
-        if "  value: " in text:
-            text = _replace(text, _yaml_value_spans(text))
+        text = _replace(text, spans_under_names(text))
         if key_blocks.CUE not in text:
             return self._redact_lines(text)
         # Redacting a line can bring more of a key's body within reach.
@@ -159,6 +160,8 @@ class Redactor:
         return "\n".join(map(known.__getitem__, lines))
 
     def _redact_afresh(self, text: str) -> str:
+        if len(text) > _LONG_TEXT and assignments.is_crowded(text):
+            text = compiled(r"[^\r\n]+").sub(_unless_crowded, text)
         starts = [start for start, _ in _secret_spans(text)]
         if self._extra_patterns:
             starts += [
@@ -196,12 +199,18 @@ def _compile_extra(pattern: str) -> re.Pattern[str]:
         raise ValueError(f"The redaction pattern {pattern!r} is not valid: {error}") from error
 
 
+def _unless_crowded(line: re.Match[str]) -> str:
+    """A line that cannot be judged is given up. Its length tells it from most others."""
+    is_crowded = assignments.is_crowded(line[0])
+    return f"{MARKER}… [cut from {len(line[0]):,} characters]" if is_crowded else line[0]
+
+
 def _secret_spans(text: str) -> list[Span]:
     # One byte a character, so offsets agree with the text; `str.lower` can change the length.
     narrow = text.encode("ascii", "replace")
     folded = narrow.lower().decode()
     spans: list[Span] = []
-    for cue in assignments.CUES:
+    for cue in names.CUES:
         if cue in folded:
             spans += assignments.assignment_spans(text, folded, cue)
     for cue in _CONTEXT_CUES:
@@ -217,19 +226,11 @@ def _secret_spans(text: str) -> list[Span]:
     return spans
 
 
-def _yaml_value_spans(text: str) -> Iterator[Span]:
-    """Kubernetes gives a variable's name on one line, and its value on the next."""
-    pair = r"""name: ["']?(\w++)["']?\r?\n[ +-]+value: ["']?([^\r\n"']*[^\s"'])"""
-    for found in compiled(pair).finditer(text):
-        if assignments.meets(assignments.demand_of(found[1]), found[2]):
-            yield found.span(2)
-
-
 def _context_spans(text: str, folded: str, cue: str) -> Iterator[Span]:
     for pattern in IN_CONTEXT:
         if pattern.cue == cue:
             for start, end in pattern.spans(text):
-                if not assignments.is_placeholder(text[start:end]):
+                if not names.is_placeholder(text[start:end]):
                     yield start, end
 
 
@@ -268,13 +269,13 @@ def _replace(text: str, spans: Iterable[Span]) -> str:
 
 
 def _is_named_secret(name: str, value: str) -> bool:
-    demand = assignments.demand_of(name)
-    if demand == assignments.NEVER or not value:
+    demand = names.demand_of(name)
+    if demand == names.NEVER or not value:
         return False
     # A field holds data and never code, so a token needs no particular look.
-    if demand == assignments.IF_LITERAL or name.lower().endswith(("token", "credentials")):
+    if demand == names.IF_LITERAL or name.lower().endswith(("token", "credentials")):
         return not compiled(r"\$\{\w+\}|\$[A-Z_]+|\{\{[^{}]*\}\}").fullmatch(value)
-    return assignments.meets(demand, value)
+    return names.meets(demand, value)
 
 
 def _name_of_field(key: Any, fields: dict[Any, Any], outer_name: str) -> str:

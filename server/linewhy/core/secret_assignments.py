@@ -1,49 +1,30 @@
-"""Secrets that are known only by the name they are given: in code, settings, flags and prose.
-
-The name says how likely a secret is, and the value must then be the more convincing the less
-likely the name is: any literal `password` is one, but a `key` must look random.
-"""
+"""Finding the values that are given to telling names: in code, settings, flags and prose."""
 
 from __future__ import annotations
 
-from functools import lru_cache
+from itertools import islice
 
+from linewhy.core.secret_names import (
+    CUES,
+    IF_LITERAL,
+    IF_NOT_A_WORD,
+    IF_RANDOM,
+    JUDGED_LENGTH,
+    NEVER,
+    NOUN,
+    SUFFIX,
+    demand_of,
+    has_digit,
+    is_random,
+    meets,
+    names_a_secret,
+)
 from linewhy.core.secret_patterns import MARKER, compiled
 
 TYPE_CHECKING = False  # Importing `typing` would cost a hook several milliseconds.
 if TYPE_CHECKING:
     import re
     from collections.abc import Iterator
-
-CUES = ("pass", "pw", "secret", "token", "key", "auth", "credential", "cookie", "salt", "psk")
-
-# What a value needs in order to count as a secret under a name.
-NEVER, IF_RANDOM, IF_NOT_A_WORD, IF_LITERAL = range(4)
-
-_NOUN = (
-    r"(?:pass(?:words?|wd|phrase|code)?|pwd?|secrets?|token|keys?|auth(?:orization)?"
-    r"|credentials?|cookie|salt|psk)"
-)
-_SUFFIX = (
-    r"(?:[_-]?(?:[0-9]{1,2}|base(?:64)?|b64|hex|value|str(?:ing)?|data|prod(?:uction)?|dev|test"
-    r"|staging|live|old|new|plain(?:text)?|confirm(?:ation)?))?"
-)
-_CERTAIN_NAME = (
-    r"(?:pass(?:word|wd|phrase|code)|secret|(?:^|_)authorization|[a-z]_pwd?"
-    r"|(?:db|admin|user|root|smtp|mail|ftp|ssh|sql|redis|proxy|auth|store|key|require|mq|pg)_?pass"
-    r"|(?:api|secret|access|private|signing|encryption|master|license|account|subscription)_?key"
-    r"|(?:api|auth|access|refresh|bearer|bot|session|private|github|gh|npm|slack|secret)_?token)$"
-)
-_LIKELY_NAME = (
-    r"(?:token|(?:^|_)(?:pass|pwd?|o?auth|salt|psk)|(?:^|set_|session_)cookie|credentials?"
-    r"|passwords|secrets|api_?keys"
-    r"|(?:app|auth|client|consumer|hmac|jwt|aes|session|service|admin|shared|deploy)_?key)$"
-)
-_HARMLESS_NAME = (
-    r"(?:^|_)(?:(?:is|has|use|show|hide|no|ask|allow|require|need|needs)_(?!pass$).*"
-    r"|(?:public|pub|cache|primary|foreign|sort|partition|idempotency|host|object|s3)_?keys?|nopasswd"
-    r"|(?:page|next|continuation|cancel|cancellation|eos|bos|pad|unk|sep|cls|mask)_token)$"
-)
 
 _TYPE = r"(?::[ \t]*+[\w&'.\[\]<>|? ]{1,40}?[ \t]*|[ ]string[ ]*|\[[0-9]*\][ ]*)"
 _WRAPPER = r"(?<=[ =])(?:secret(?:str|bytes|string|::new)?|string::from|field)?\((?:default=)?"
@@ -54,7 +35,7 @@ _OPENING = (
 _YAML_PROPERTY = r"(?<=: )(?:&\w{1,40}|!!str) (?![|>])"
 # What leads from a name to its value. It is matched in lower-cased text.
 _LINK = (
-    rf"{_NOUN}{_SUFFIX}(?![a-z0-9_])(?P<name_end>)(?:"
+    rf"{NOUN}{SUFFIX}(?![a-z0-9_])(?P<name_end>)(?:"
     rf"""{_TYPE}=[ \t]*+(?=(?:{_WRAPPER})?[bru]?["'`])(?P<typed>)"""
     r"""|(?:\\{0,3}["'`]|\*\*)?\]?[ \t]*+"""
     r"(?P<sign>:=|=>|<-(?= [\"'])|\?=|[=!]==?|=|:-|:(?!:)|\|\||\?\?)(?:\*\*(?= ))?[ \t]*+"
@@ -68,12 +49,6 @@ _LINK = (
     rf")(?:{_OPENING})?"
 )
 _SCHEME = r"(?i)(?:bearer|basic|token|bot|digest|negotiate|ntlm|api-?key) +"
-_PLACEHOLDER = (
-    r"\$\{.*|\$\(.*|\$[A-Z_][A-Z0-9_]*|\$[a-z_][A-Za-z_:]*|\$[0-9]"
-    r"|[#%]?\{[^{}]*\}|\{\{.*|\{[\w.]+[(\[].*|<.*>|<[a-z%].*|%[sdvrq]|%\(\w+\)s|%\w+%"
-    r"|[*x.•X_#-]+|[\w.-]{0,12}(?:\.\.\.|…|\*{4,})|\W{0,3}|(?i:none|null|true|false|your[_ -].*)"
-    r"|string|object|[\^~][0-9]+(?:\.[0-9]+)+|#[0-9a-fA-F]{6}|![01].*|-----BEGIN .*"
-)
 _CODE_WORD = (
     r"(?i)str|string|text|bytes|bool|boolean|int|integer|number|any|object|unknown|undefined|nil"
     r"|optional|required|yes|no|on|off|value|val|self|this|await|new|lambda|not|if|the|a|an|async"
@@ -84,47 +59,26 @@ _CODE_NAME = (
     r"(?:\w+_)?(?:key|token|o?auth|credentials?)[0-9]?|\w+[a-z0-9](?:Key|Token)(?:Types?)?"
     r"|(?:new|old)_?[Pp]assword[12]"
 )
+_OBJECT = r"(?:self|this|os|process|settings|config|cfg|conf|env|args|options|opts)\."
+_PUNCTUATED = rf"(?!{_OBJECT})\w++(?:[.,(][\w!@#%^&*)]++)++"
+_VARIABLE = rf"(?:(?:new|old|raw|plain|hashed|encrypted|current|user|db|client|the)_?)?{NOUN}$"
+# `supersecret`, `my_secret_pass` and `Summer.Rain42`, but not `new_password`
+_SETTING_WORDS = (
+    rf"(?!{_VARIABLE}|{_OBJECT})"
+    r"(?:(?=.*(?:pass|secret))[a-z][a-z_]++|\w++\.\w++(?:!|(?<=[0-9]{2})))"
+)
 # What stands before a name in a URL, a connection string or a flag's value
 _AMONG_SETTINGS = r"[?&;]$|literal=$|(?:host|user|dbname)=[\w.-]+ $"
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_-"
-# Judging a value by its start keeps the time linear however many names a line holds.
-_JUDGED_LENGTH = 200
+MOST_NAMES_A_LINE = 5000
 
 
-@lru_cache(maxsize=4096)
-def demand_of(name: str) -> int:
-    """Say what a value needs in order to be a secret under this name."""
-    if not any(cue in name.lower() for cue in CUES):
-        return NEVER
-    words = compiled(r"(?<=[a-z0-9])(?=[A-Z])|[^A-Za-z0-9]").sub("_", name[-80:]).lower()
-    noun = compiled(rf"({_NOUN}){_SUFFIX}$").search(words.rstrip("_"))
-    if not noun:
-        return NEVER
-    words = words[: noun.end(1)]
-    if compiled(_HARMLESS_NAME).search(words):
-        return NEVER
-    if compiled(_CERTAIN_NAME).search(words):
-        return IF_LITERAL
-    if compiled(_LIKELY_NAME).search(words) or (name.isupper() and words.endswith("_key")):
-        return IF_NOT_A_WORD
-    return IF_RANDOM if noun[1] == "key" else NEVER
-
-
-def is_placeholder(value: str) -> bool:
-    """Say whether this only stands for a secret, as `${TOKEN}`, `<password>` and `****` do."""
-    return bool(compiled(_PLACEHOLDER).fullmatch(value[:_JUDGED_LENGTH]))
-
-
-def meets(demand: int, value: str) -> bool:
-    """Say whether a literal is a secret under a name that makes this demand."""
-    value = value[:_JUDGED_LENGTH]
-    if demand == NEVER or is_placeholder(value):
+def is_crowded(text: str) -> bool:
+    """Say whether it gives values to more telling names than one line may."""
+    folded = text.lower()
+    if sum(map(folded.count, CUES)) <= MOST_NAMES_A_LINE:
         return False
-    if demand == IF_LITERAL:
-        return not _describes_a_secret(value)
-    if demand == IF_NOT_A_WORD:
-        return _is_not_a_word(value)
-    return len(value) >= 20 and _is_random(value) and not value.islower() and not value.isupper()
+    return any(islice(compiled(_LINK).finditer(folded), MOST_NAMES_A_LINE, None))
 
 
 def assignment_spans(text: str, folded: str, cue: str) -> Iterator[tuple[int, int]]:
@@ -158,7 +112,7 @@ def _secret_after(link: re.Match[str], text: str) -> tuple[int, int] | None:
     if scheme:
         start = scheme.end()
     reader = compiled(_value_regex(link, lead, name))
-    read = reader.match(text, start, start + _JUDGED_LENGTH)
+    read = reader.match(text, start, start + JUDGED_LENGTH)
     if not read:
         return None
     value = read[0]
@@ -200,6 +154,8 @@ def _demand_in_place(link: re.Match[str], lead: str, name: str) -> int:
             return NEVER
         # An environment variable's default, or a constant's definition
         return demand if name.isupper() else min(demand, IF_NOT_A_WORD)
+    if name in ("--pass", "--pwd", "--token") or (name.endswith("TOKEN") and _is_exported(link)):
+        return demand and IF_LITERAL
     if link["space"] and not name.startswith("-"):
         if demand == IF_RANDOM and lead.endswith(("api ", "access ", "secret ")):
             return IF_NOT_A_WORD
@@ -215,11 +171,14 @@ def _demand_in_place(link: re.Match[str], lead: str, name: str) -> int:
             or any(command in lead for command in (" login ", "mysqladmin ", "configure set "))
         )
         return demand if is_statement or is_setting else min(demand, IF_NOT_A_WORD)
-    if link["sign"] == "=" and name in ("--pass", "--pwd", "--token"):
-        return IF_LITERAL
     if link["sign"] and demand == IF_RANDOM and lead.endswith(("api ", "access ", "secret ")):
         return IF_NOT_A_WORD
     return demand
+
+
+def _is_exported(link: re.Match[str]) -> bool:
+    """`NAME=value`, with no space and no quote, as a shell has it."""
+    return link["sign"] == "=" and link.end() == link.start("name_end") + 1
 
 
 def _value_regex(link: re.Match[str], lead: str, name: str) -> str:
@@ -235,7 +194,7 @@ def _value_regex(link: re.Match[str], lead: str, name: str) -> str:
     if lead.endswith(("?", "&")):
         return r"""[^\s"'`\\&#)]+"""
     if lead.endswith(";"):
-        return r"""[^\s"'`\\;]+"""
+        return r"""[^\s"'`\\;]++(?:(?: [^\s"'`\\;=]++){1,5}(?=;))?"""
     # Punctuation belongs to the value only when more of the value follows it.
     return r"""(?:\[REDACTED\]|[^\s"'`\\,;.)\]}]|[,;.)\]}]{1,3}+(?=[^\s"'`\\:,;.)\]}]))++"""
 
@@ -249,12 +208,14 @@ def _is_code(value: str, link: re.Match[str], lead: str, name: str, rest: str) -
     """Say whether an unquoted value is an expression, a type or the next word of a sentence."""
     if value.startswith(MARKER):
         return False
-    if value[0] in "-=>|([{/~" and not _is_random(value):
+    if _is_plain_setting(value, link, lead, name, rest):
+        return False
+    if value[0] in "-=>|([{/~" and not is_random(value):
         return True
     if compiled(_CODE_WORD).fullmatch(value):
         return True
     if link["space"] and name.startswith("-"):
-        return (value.isupper() and not _has_digit(value)) or _is_flag_description(value)
+        return (value.isupper() and not has_digit(value)) or _is_flag_description(value)
     is_setting = (
         link["sign"] == "="
         and link.string[link.end() - 1] == "="
@@ -266,9 +227,9 @@ def _is_code(value: str, link: re.Match[str], lead: str, name: str, rest: str) -
         _CODE_NAME
     ).fullmatch(value):
         return True
-    if link["sign"] == ":" and not _has_digit(value) and compiled(" [A-Za-z]").match(rest):
+    if link["sign"] == ":" and not has_digit(value) and compiled(" [A-Za-z]").match(rest):
         return True
-    if _is_random(value) and not compiled(r"[(\[]").search(value):
+    if is_random(value) and not compiled(r"[(\[]").search(value):
         return False
     # A call, an index, an attribute, a generic type, a reference or a minified statement
     if compiled(
@@ -277,58 +238,34 @@ def _is_code(value: str, link: re.Match[str], lead: str, name: str, rest: str) -
     ).match(value):
         return True
     if not compiled(r"[A-Za-z_][\w]*").fullmatch(value):
-        return bool(link["space"]) and not _has_digit(value) and value.replace("-", "").isalpha()
+        return bool(link["space"]) and not has_digit(value) and value.replace("-", "").isalpha()
     if rest[:1] in ("'", '"') and len(value) <= 2:
         return True
-    if _has_digit(value):
+    if has_digit(value):
         return bool(compiled(r"[a-z]{1,3}[0-9]{1,2}").fullmatch(value))
     if link["sign"] not in ("=", ":", ":-", None) or lead.endswith("."):
         return not ("spring." in lead or lead.endswith(("db.", "jdbc.", "datasource.")))
     if name.isupper() and rest[:1] not in (",", ")", ";"):
         return value.isupper() and "_" in value
-    if "_" in value or _names_a_secret(value) or len(value) < 4:
+    if "_" in value or names_a_secret(value) or len(value) < 4:
         return True
     return rest.strip()[:1] not in ("", "#", '"', "'", "\\") or lead.strip() not in ("", "-", "+")
 
 
+def _is_plain_setting(value: str, link: re.Match[str], lead: str, name: str, rest: str) -> bool:
+    """A value that could be code, but stands as only one in a shell or a settings file does."""
+    if rest.strip()[:1] not in ("", "#") and not (name.isupper() and rest.startswith(" ")):
+        return False
+    if name.isupper() and _is_exported(link):
+        return bool(compiled(_PUNCTUATED).fullmatch(value))
+    if lead.strip() not in ("", "-", "+") or link["sign"] not in (":", "="):
+        return False
+    if compiled(_CODE_NAME).fullmatch(value) or compiled(_CODE_WORD).fullmatch(value):
+        return False
+    if link["sign"] == ":" or _is_exported(link):
+        return bool(compiled(_SETTING_WORDS).fullmatch(value))
+    return value.isalpha() and bool(compiled(_SETTING_WORDS).fullmatch(value))
+
+
 def _is_flag_description(word: str) -> bool:
     return bool(compiled("(?:flag|option|argument)s?|is|to|or|and|for|in|with").fullmatch(word))
-
-
-def _describes_a_secret(value: str) -> bool:
-    """A label, a variable's name or a path: `"Enter your password"`, `"OPENAI_API_KEY"`."""
-    if compiled(r"(?:~|\.{0,2})/[\w.-]+/[\w./-]+").fullmatch(value) and not _is_random(value):
-        return True
-    if _has_digit(value) or not _names_a_secret(value):
-        return False
-    label = rf"[A-Z]+(?:_[A-Z]+)+|[A-Z][a-z]*,? .*|(?i:(?:x-)?(?:api.?)?{_NOUN}:? ?)"
-    return bool(compiled(label).fullmatch(value))
-
-
-def _names_a_secret(value: str) -> bool:
-    lowered = value.lower()
-    return any(cue in lowered for cue in CUES)
-
-
-def _has_digit(value: str) -> bool:
-    return bool(compiled("[0-9]").search(value))
-
-
-def _is_not_a_word(value: str) -> bool:
-    if len(value) < 6 or "://" in value or value.startswith(("/", "~/", "./")):
-        return _is_random(value)
-    if " " in value or compiled(r"\[.*\w-\w.*\]").search(value):
-        return False
-    if value.isdigit():
-        return len(value) >= 6
-    if value.isascii() and value.isalpha() and len(value) >= 20:
-        return value.islower() or value.isupper() or _is_random(value)
-    return _has_digit(value) and bool(compiled("[A-Za-z]").search(value))
-
-
-def _is_random(value: str) -> bool:
-    """Random text changes between cases and digits far more often than names do."""
-    if len(value) < 16 or not compiled(r"[A-Za-z0-9+/=_.~%:-]+").fullmatch(value):
-        return False
-    pieces = compiled(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+").findall(value)
-    return len(pieces) >= 6 and len(pieces) * 3.2 > sum(map(len, pieces))

@@ -32,9 +32,11 @@ class Pattern:
 
 
 def _prefixed(prefix: str, rest: str, example_rest: str) -> Pattern:
-    """A key that opens with `prefix`, at the start of a word or after an escape such as `%3D`."""
+    """A key that opens with `prefix`, at the start of a word, after an escape or after a colour."""
     head = re.escape(prefix)
-    starts_word = rf"(?:(?<![A-Za-z0-9]{head})|(?<=\\[nrt]{head})|(?<=%[0-9A-F]{{2}}{head}))"
+    escapes = (r"\\[nrt]", "%[0-9A-F]{2}", r"\[m", r"[\[;][0-9]m", r"[\[;][0-9]{2}m")
+    after_escape = "".join(f"|(?<={escape}{head})" for escape in escapes)
+    starts_word = f"(?:(?<![A-Za-z0-9]{head}){after_escape})"
     return Pattern(prefix, head + starts_word + rest, prefix + example_rest)
 
 

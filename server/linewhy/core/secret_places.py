@@ -121,6 +121,8 @@ IN_CONTEXT = (
     ),
     _command("gh secret set", "(?:--body|-b)[ =]", "gh secret set A -b " + "hunter2", "gh secret"),
     _command("ldap", "-w +", "ldapsearch -D app -w " + "hunter2", " -w "),
+    _command("ssh-keygen", "-[NP] +", "ssh-keygen -t ed25519 -N " + "hunter2", "ssh-keygen"),
+    _command("openssl", "-k +", "openssl enc -aes256 -k " + "hunter2", "openssl"),
     _command("zip", "-P +", "unzip -P " + "hunter2 a.zip"),
     _command("vault", "login +(?!\\w+=)", "vault login " + "hunter2", "vault login"),
     _command(
