@@ -9,6 +9,7 @@ from linewhy.core import clock, recorder
 from linewhy.core.activity import Amendment
 from linewhy.core.research import research_activity
 from tests.mcp.client import connect
+from tests.workspace import Workspace
 
 HOUR = 3600 * clock.SECOND
 
@@ -242,3 +243,28 @@ def test_the_agents_own_entry_brings_its_research_to_a_captured_edit(log):
     reported = replace(change, evidence="reported")
     log.note("Stated", related_ids=[log.search("named")], edits=[reported])
     assert log.research("a") == ["named"]
+
+
+def test_a_teammates_runs_do_not_crowd_out_the_passing_run(log):
+    failing = log.run()
+    log.edit("a")
+    with log.workspace.project.store.db.writing():
+        for _ in range(200):
+            log.run(origin="another")
+    log.run(failing)
+    assert log.around("a").passed_tests == ["t"]
+
+
+def test_the_order_in_which_records_arrive_changes_no_story(tmp_path):
+    stories, moment = [], clock.now() - HOUR
+    for step in (1, -1):
+        log = Log(Workspace.create(tmp_path / str(step)))
+        with log.workspace.project as project, project.store.db.writing():
+            task, linked = log.task("Task"), log.edit("a")
+            for n in range(70)[::step]:
+                log.search(f"a{n}", id=f"a{n}", time=moment, related_ids=[linked])
+                log.search(f"b{n}", id=f"b{n}", time=moment, parent_id=task)
+            log.edit("b", parent_id=task)
+        with log.workspace.project:
+            stories.append((log.research("a"), log.research("b")))
+    assert all(stories[0]) and stories[0] == stories[1]

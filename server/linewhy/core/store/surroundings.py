@@ -1,4 +1,8 @@
-"""The queries behind an activity's surroundings. A hover runs them, so each reads few rows."""
+"""The queries behind an activity's surroundings. A hover runs them, so each reads few rows.
+
+Whatever is cut short is first put in the order of time and id. Row numbers follow the order of
+arrival, which differs between clones.
+"""
 
 import json
 from typing import NamedTuple
@@ -13,6 +17,7 @@ _MOST_SIBLINGS = 60
 _MOST_RESEARCH = 6
 MOST_EDITS = 40
 _MOST_TEST_RUNS = 200
+_MOST_SPANNING = 10
 _HAS_EDITS = "EXISTS (SELECT 1 FROM edits WHERE activity = r.id)"
 
 
@@ -75,7 +80,8 @@ def linked_research(store: Store, activity: Activity) -> list[Activity]:
             SELECT value AS id FROM json_each(?2)
             UNION SELECT * FROM (
                 SELECT iif(s.kind = 'activity', s.id, s.parent) FROM links l
-                CROSS JOIN records s ON s.seq = l.record WHERE l.target = ?1 LIMIT {_MOST_SIBLINGS}
+                CROSS JOIN records s ON s.seq = l.record WHERE l.target = ?1
+                ORDER BY s.time, s.id LIMIT {_MOST_SIBLINGS}
             )
             UNION SELECT * FROM (
                 SELECT id FROM records WHERE parent = ?1 AND kind = 'activity'
@@ -94,7 +100,7 @@ def research_and_subtasks(store: Store, parent_id: str, before: int) -> list[Ste
             ORDER BY time DESC, id DESC LIMIT {_MOST_SIBLINGS}
         ) child CROSS JOIN activities a ON a.seq = child.seq CROSS JOIN records r ON r.seq = a.seq
         WHERE iif(a.type = 'research', a.level != 'error', a.status IS NOT NULL)
-        LIMIT {2 * _MOST_RESEARCH}"""
+        ORDER BY r.time DESC, r.id DESC LIMIT {2 * _MOST_RESEARCH}"""
     return [Step(*row) for row in store.db.execute(sql, (parent_id, before))]
 
 
@@ -126,11 +132,13 @@ def runs_spanning(store: Store, moment: int, origin: str | None) -> list[Activit
     """One clone's test runs after a moment that link to something from before it."""
     sql = f"""SELECT {COLUMNS} FROM {SOURCE} WHERE a.seq IN (
             SELECT later.seq FROM (
-                SELECT seq FROM activities INDEXED BY activities_by_type
-                WHERE type = 'test_run' AND time > ?1 ORDER BY time LIMIT {_MOST_TEST_RUNS}
+                SELECT t.seq FROM activities t INDEXED BY activities_by_type
+                CROSS JOIN records own ON own.seq = t.seq
+                WHERE t.type = 'test_run' AND t.time > ?1 AND own.origin = ?2
+                ORDER BY t.time, own.id LIMIT {_MOST_TEST_RUNS}
             ) later CROSS JOIN links l ON l.record = later.seq
             CROSS JOIN records earlier ON earlier.id = l.target WHERE earlier.time < ?1
-        ) AND r.origin = ?2 ORDER BY r.time, r.id LIMIT 10"""
+        ) ORDER BY r.time, r.id LIMIT {_MOST_SPANNING}"""
     return [to_activity(row) for row in store.db.execute(sql, (moment, origin))]
 
 
@@ -142,5 +150,5 @@ def time_of_record(store: Store, record_id: str) -> int | None:
 def latest_run_task(store: Store, session: str) -> Activity | None:
     """The last outermost task that this clone captured in a session."""
     condition = """a.session = ? AND a.type = 'conversation' AND a.captured AND r.parent IS NULL
-        AND r.origin = ? ORDER BY a.time DESC LIMIT 1"""
+        AND r.origin = ? ORDER BY a.time DESC, r.id DESC LIMIT 1"""
     return next(iter(store.activities.select(condition, session, store.records.origin())), None)
