@@ -170,6 +170,18 @@ def test_a_tool_with_no_path_is_known_by_the_changed_files(tmp_path, in_git):
     assert evidence(place, "pay.py")[0] == "reported"
 
 
+def test_what_a_person_saves_during_a_command_that_only_reads_is_nobodys(shop):
+    @tool
+    def bash(command: str) -> None:
+        """Run a command."""
+        shop.write("pay.py", shop.read("pay.py") + f"SAVED_{len(command)} = 1\n")
+
+    commands = "git status && cat pay.py", "make"
+    run(shop, agent_with([bash], *(say(c, call("bash", command=c)) for c in commands)))
+    assert reasons(shop, "pay.py")[3:] == [None, "make"]
+    assert [entry.details["command"] for entry in logged(shop)[1:]] == list(commands)
+
+
 def test_what_git_brings_in_is_not_the_shell_calls(shop):
     shop.git("switch", "-qc", "theirs")
     shop.write("pay.py", PAY + "THEIRS = 1\n")
@@ -311,6 +323,20 @@ def test_a_tool_that_is_left_out_is_not_recorded_and_gives_no_lines_away(shop, l
         ("ask_expert", {"question": "x"}, "question"),
         ("get_weather", {"city": "Oslo"}, "read"),
         ("get_and_save", {"url": "x"}, "shell"),
+        ("find_and_bump", {"path": "a.py"}, "edit"),
+        ("find_swap", {"path": "a.py", "query": "x", "newText": "y"}, "edit"),
+        ("read_modify_overwrite", {"path": "a.py"}, "edit"),
+        ("zap", {"file_to_edit": "a.py"}, "edit"),
+        ("zap", {"file_name": "Makefile"}, "edit"),
+        ("greet", {"user_name": "Ada"}, "shell"),
+        ("run_search", {"query": "x"}, "search"),
+        ("search_add_ons", {"query": "x"}, "search"),
+        ("search_and_fix", {"query": "x"}, "shell"),
+        ("websearch", {"text": "x"}, "search"),
+        ("knowledge_base", {"query": "x", "k": 3}, "search"),
+        ("get_docs", {"q": "x"}, "search"),
+        ("get_answer", {"question": "x"}, "question"),
+        ("ask_docs", {"prompt": "x"}, "question"),
     ],
 )
 def test_kinds(name, arguments, kind):

@@ -109,6 +109,21 @@ def test_users_say_what_kind_a_tool_is(shop):
     assert len(summary["answerPreview"]) == 200
 
 
+def test_the_query_is_found_among_other_arguments(shop):
+    @tool
+    def search_web(limit: str, term: str) -> None:
+        """Search."""
+
+    @tool
+    def expert_ask(messages: list[dict]) -> None:
+        """Ask."""
+
+    messages = [{"role": "system", "content": "Be brief"}, {"role": "user", "content": "How slow?"}]
+    calls = call("search_web", limit="5", term="latency"), call("expert_ask", messages=messages)
+    run(shop, agent_with([search_web, expert_ask], *(say("Look", one) for one in calls)))
+    assert [entry.summary for entry in logged(shop, type="research")] == ["latency", "How slow?"]
+
+
 def test_the_projects_cap_on_research_holds(shop):
     shop.write(".linewhy.toml", "max_research_entries = 2\n")
     turns = [say("Look", call("search_wiki", query=query)) for query in "abc"]

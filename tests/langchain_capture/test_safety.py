@@ -3,8 +3,10 @@
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, nullcontext, suppress
+from functools import partial
 from pathlib import Path
+from threading import current_thread, main_thread
 
 import pytest
 from langchain_core.documents import Document
@@ -13,6 +15,7 @@ from langchain_core.tools import tool
 from examples.scripted_model import call, say
 from linewhy.core.clipping import clip
 from linewhy.core.redaction import Redactor
+from linewhy_integrations.langchain.backlog import Backlog
 from tests.langchain_capture.agents import (
     PAY,
     REQUEST,
@@ -37,7 +40,7 @@ KEY = "ghp_" + "a1B2c3D4e5F6" * 3
 def fix(workspace, words="Slow gateway", request=REQUEST):
     workspace.write("pay.py", PAY)
     edit = call("replace_text", path="pay.py", old="= 5", new="= 30")
-    turns = say("Look", call("shell", command="true")), say(words, edit)
+    turns = say("Look", call("shell", command="exit")), say(words, edit)
     settings = config(workspace)
     settings["callbacks"][0].raise_error = True
     result = agent_with(own_tools(workspace.root), *turns).invoke({"messages": request}, settings)
@@ -71,6 +74,43 @@ def test_a_read_only_or_full_store_loses_nothing(workspace, monkeypatch, pragma)
         fix(workspace, words)
     assert ("read-only" if "query" in pragma else "full") in failures(workspace)
     assert reasons(workspace, "pay.py")[0] == words
+
+
+def test_ctrl_c_while_waiting_entries_are_stored_loses_none():
+    stored, interrupts = [], [KeyboardInterrupt]
+
+    def store(name):
+        if interrupts and current_thread() is main_thread():
+            raise interrupts.pop()
+        stored.append(name)
+
+    backlog = Backlog(nullcontext)
+    for name in "ab":
+        backlog.add(partial(store, name))
+    with suppress(KeyboardInterrupt):
+        backlog.flush()
+    backlog.flush()
+    assert stored == ["a", "b"]
+
+
+def test_a_script_that_exits_in_the_middle_of_a_run_loses_no_search(shop):
+    script = """
+import sys, threading
+from langchain_core.runnables import RunnableLambda
+from langchain_core.tools import Tool
+from linewhy_integrations.langchain import LinewhyCallbackHandler
+searched = threading.Event()
+def work(request):
+    Tool("search", str.upper, "Search").invoke("latency")
+    searched.set()
+    threading.Event().wait()
+given = "Go", {"callbacks": [LinewhyCallbackHandler()]}
+threading.Thread(target=RunnableLambda(work).invoke, args=given, daemon=True).start()
+searched.wait(60)
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=shop.root, capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert [entry.summary for entry in logged(shop)] == ["Go", "latency"]
 
 
 def test_a_store_folder_that_cannot_be_made_does_not_fail_the_agent(workspace):
@@ -125,6 +165,41 @@ def test_the_text_of_a_withheld_file_is_stored_by_no_tool(shop, name):
     run(shop, agent_with(community_tools(shop.root), say("See", call("read_file", file_path=name))))
     assert len(logged(shop)) == len(calls) + 4
     assert len(logged(shop, file=name)) >= 6
+    assert PRIVATE not in stored_text(shop)
+
+
+@pytest.mark.parametrize("name", [".env", "ignored.cfg"])
+def test_nor_by_a_tool_with_its_own_words_for_a_path_or_a_result(shop, name):
+    shop.write(".gitignore", ".env\nignored.cfg\n")
+    line = f"PLACE={PRIVATE}"
+    results = [[[name, 1, line]], f"Found in {name} line 1: {line}", f"== {name} ==\n{line}"]
+
+    @tool
+    def put(where: str, body: str = "", code: str = "") -> None:
+        """Write a file."""
+        shop.write(where, body + code)
+
+    @tool
+    def search(query: str):
+        """Search the code."""
+        return results.pop()
+
+    @tool
+    def load(where: str) -> None:
+        """Load a file."""
+        raise ValueError(f"cannot parse {shop.read(where)}")
+
+    calls = [
+        call("put", where=name, body=line),
+        call("put", where=name, code=line),
+        call("shell", command=f"mkdir sub; cd sub && echo {line} > ../{name}"),
+        *(call("search", query="place") for _ in results),
+        call("load", where=name),
+    ]
+    tools = [put, search, load, *own_tools(shop.root)]
+    with pytest.raises(ValueError, match=PRIVATE):
+        run(shop, agent_with(tools, *(say("Work", one) for one in calls)))
+    assert len(logged(shop)) == len(calls) + 1
     assert PRIVATE not in stored_text(shop)
 
 

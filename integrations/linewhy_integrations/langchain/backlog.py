@@ -1,7 +1,6 @@
 """Work that can wait until the agent waits for its model."""
 
 import threading
-from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
@@ -9,18 +8,21 @@ _DELAY_SECONDS = 0.1
 
 
 class Backlog:
-    """Jobs run in order: after a moment on another thread, or sooner when someone flushes."""
+    """Jobs run in order: after a moment on another thread, or sooner when someone flushes.
+
+    A job may run twice, and must come to the same result.
+    """
 
     def __init__(self, guard: Callable[[], AbstractContextManager[None]]) -> None:
         self._guard = guard
-        self._jobs: deque[Callable[[], object]] = deque()
+        self._jobs: dict[Callable[[], object], None] = {}
         self._timer: threading.Timer | None = None
         self._scheduling = threading.Lock()
         self._working = threading.RLock()
 
     def add(self, job: Callable[[], object]) -> None:
         with self._scheduling:
-            self._jobs.append(job)
+            self._jobs[job] = None
             if self._timer is not None:
                 return
             timer = self._timer = threading.Timer(_DELAY_SECONDS, self.flush)
@@ -35,10 +37,13 @@ class Backlog:
         """When this returns, every job that was added before has been done."""
         with self._working:
             with self._scheduling:
-                jobs, self._jobs = self._jobs, deque()
+                jobs = list(self._jobs)
                 timer, self._timer = self._timer, None
             if timer is not None:
                 timer.cancel()
-            while jobs:
+            for job in jobs:
                 with self._guard():
-                    jobs.popleft()()
+                    job()
+                # Only now, so that the next flush takes up a job that Ctrl-C broke off.
+                with self._scheduling:
+                    self._jobs.pop(job, None)

@@ -1,7 +1,6 @@
 """Writing up tasks and calls as activities: summaries, never a file's contents."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -15,11 +14,18 @@ from linewhy.core.errors import InputError
 from linewhy.core.project import Project
 from linewhy.core.redaction import Redactor, is_secret_file
 from linewhy.core.research import research_activity
+from linewhy.core.shell_commands import without_withheld_text
 from linewhy.core.worktree import Changes
 from linewhy_integrations.langchain.conversation import Outcome
 from linewhy_integrations.langchain.results import findings_in
 from linewhy_integrations.langchain.runs import Call, Task
-from linewhy_integrations.langchain.tool_kinds import command_in, paths_in, query_in
+from linewhy_integrations.langchain.tool_kinds import (
+    command_in,
+    folders_in,
+    paths_in,
+    query_in,
+    texts_in,
+)
 
 AGENT = "LangChain"
 _SUMMARY = 300
@@ -29,9 +35,6 @@ _WORDS = 8000
 _MOST_ARGUMENTS = 20
 _MOST_FILES = 2000
 _NOT_KEPT = "(not kept: it may quote a file whose text is not stored)"
-_WORD = re.compile(r"""[^\s'"<>|;&=(),]+""")
-# What a command writes into a file is in the command, unless it comes from another program.
-_WRITES_TEXT = re.compile(r"\b(?:echo|printf|sed|perl|awk|write\w*)\b|<<")
 
 
 class Entries:
@@ -101,8 +104,9 @@ class Entries:
         files = list(dict.fromkeys([*changes.files, *named]))[:_MOST_FILES]
         failed = bool(outcome.error or outcome.exit_code)
         details: dict[str, Any] = {"tool": call.tool, "exitCode": outcome.exit_code}
+        is_private = self._concerns_withheld_file(call, files)
         if outcome.error:
-            details["error"] = self._error(call, outcome.error, files)
+            details["error"] = self._error(call, outcome.error, is_private)
         task = call.task
         fields: dict[str, Any] = {
             "id": call.id,
@@ -121,9 +125,14 @@ class Entries:
             "files": files or None,
         }
         if call.kind in ("search", "question"):
-            return self._research(call, outcome, duration, fields | {"details": _given(details)})
-        command = self._command(call) if call.kind == "shell" else ""
-        details |= {"command": command} if command else {"arguments": self._arguments(call, files)}
+            found = {} if outcome.error or is_private else self._findings(call, outcome)
+            return self._research(call, duration, fields | found | {"details": _given(details)})
+        if command := self._command(call) if call.kind == "shell" else "":
+            details["command"] = command
+        else:
+            # A call that names or changes a file may hold that file's text in any argument.
+            has_file = is_private or files or any(paths_in(call.arguments))
+            details["arguments"] = self._brief(call.arguments, texts=not has_file)
         activity = Activity(
             type=_type(call, changes),
             summary=self._clip(_summary(call, command, changes, files), _SUMMARY),
@@ -143,17 +152,15 @@ class Entries:
             return activity
         return replace(activity, time=min(max(call.started, *written), call.ended))
 
-    def _research(
-        self, call: Call, outcome: Outcome, duration: int, fields: dict[str, Any]
-    ) -> Activity:
+    def _findings(self, call: Call, outcome: Outcome) -> dict[str, Any]:
+        count, top, answer = findings_in(outcome, self._is_withheld)
+        if call.kind == "search":
+            return {"results": top or None, "count": count}
+        has_sources = top and answer != outcome.text.strip()
+        return {"answer": answer, "sources_count": count if has_sources else None}
+
+    def _research(self, call: Call, duration: int, fields: dict[str, Any]) -> Activity:
         query = query_in(call.arguments)
-        summary: dict[str, Any] = {}
-        if not outcome.error and not any(map(self._is_withheld, fields["files"] or ())):
-            count, top, answer = findings_in(outcome, self._is_withheld)
-            summary = {"results": top or None, "count": count}
-            if call.kind == "question":
-                has_sources = top and answer != outcome.text.strip()
-                summary = {"answer": answer, "sources_count": count if has_sources else None}
         others = {key: value for key, value in call.arguments.items() if value != query}
         return research_activity(
             query or call.tool,
@@ -162,13 +169,8 @@ class Entries:
             tool_name=call.tool,
             parameters=self._brief(others, texts=True),
             duration_ms=duration,
-            **summary,
             **fields,
         )
-
-    def _arguments(self, call: Call, files: Sequence[str]) -> dict[str, Any]:
-        """A call that names or changes a file may hold that file's text in any argument."""
-        return self._brief(call.arguments, texts=not (files or any(paths_in(call.arguments))))
 
     def _brief(self, arguments: Mapping[str, Any], texts: bool) -> dict[str, Any]:
         paths = set(paths_in(arguments))
@@ -189,20 +191,24 @@ class Entries:
     def _command(self, call: Call) -> str:
         """Its first line. The rest is often a file's text."""
         command = command_in(call.arguments)
+        if not command or any(map(self._is_withheld, _possible_paths(call))):
+            return ""
+        folder = os.path.join(self._folder, *folders_in(call.arguments)[:1])
         first, more, _ = command.partition("\n")
-        if _WRITES_TEXT.search(first):
-            words = _WORD.findall(first)
-            if withheld := [word for word in words[1:][-50:] if self._is_withheld(word)]:
-                return f"{words[0].partition('=')[0]} … {withheld[-1]}"
+        withheld = self._project.intake.exclusions.among
+        first = without_withheld_text(first, self._project.location, folder, withheld)
         return self._clip(first, 4 * _SUMMARY) + (" …" if more else "")
 
-    def _error(self, call: Call, error: str, files: Sequence[str]) -> str:
+    def _error(self, call: Call, error: str, is_private: bool) -> str:
         withheld = call.task.withheld if call.task else set()
-        if error in withheld or any(map(self._is_withheld, [*files, *paths_in(call.arguments)])):
+        if error in withheld or is_private:
             withheld.add(error)
             return _NOT_KEPT
         # What a failed command prints may be any file's text.
         return self._clip(error.partition("\n")[0] if call.kind == "shell" else error, _ERROR)
+
+    def _concerns_withheld_file(self, call: Call, files: Sequence[str]) -> bool:
+        return any(map(self._is_withheld, [*files, *_possible_paths(call)]))
 
     def _is_withheld(self, path: str) -> bool:
         """Whether a path, as a tool spells it, may name a file whose text is never stored."""
@@ -217,6 +223,13 @@ class Entries:
 
     def _clip(self, text: str, most: int) -> str:
         return clip(self._redactor, text, most)
+
+
+def _possible_paths(call: Call) -> list[str]:
+    """A tool may take a path under any name, so every argument of one word counts too."""
+    texts = (text for _, text in texts_in(call.arguments) if len(text) <= _ARGUMENT)
+    words = [text for text in texts if len(text.split()) == 1 and text.isprintable()]
+    return list(dict.fromkeys([*paths_in(call.arguments), *words[:_MOST_ARGUMENTS]]))
 
 
 def _type(call: Call, changes: Changes) -> str:

@@ -17,7 +17,7 @@ from linewhy_integrations.langchain.backlog import Backlog
 from linewhy_integrations.langchain.conversation import Outcome
 from linewhy_integrations.langchain.entries import Entries
 from linewhy_integrations.langchain.runs import Call, Plan, Task
-from linewhy_integrations.langchain.tool_kinds import kind_of
+from linewhy_integrations.langchain.tool_kinds import kind_of, only_looks
 from linewhy_integrations.langchain.watching import Watcher
 
 ROUTE = "langchain"
@@ -76,7 +76,8 @@ class Journal:
             self.open(call.task)
         # A tool that is left out still writes, and its lines must not go to a call beside it.
         kind = kind_of(call.tool, call.arguments) if call.kind == "ignore" else call.kind
-        if kind in ("edit", "shell"):
+        # What changes during a command that only reads is a person's work, or another call's.
+        if kind == "edit" or (kind == "shell" and not only_looks(call.arguments)):
             # What it starts may read the store.
             self.flush()
             outer = [other.id for other in call.outer_calls()]

@@ -19,6 +19,9 @@ _TEXT_KEYS = ("title", "name", "snippet", "text", "content", "page_content")
 _SOURCE_KEYS = ("source", "path", "file", "file_path", "filename")
 # As grep prints a file: alone, or in front of a line's number or text.
 _FILE = re.compile(r"([^\s:]*[./][^\s:]*|[^\s:][^:]*\.\w{1,8}(?=:\d*(?::|$)))(?::\d*(?::|$)|:|$)")
+_PATH_WORD = re.compile(r"[\w./\\-]+")
+# More of a result than this is never stored.
+_START = 300
 _LONGEST_PARSED = 2_000_000
 _LONGEST_LITERAL = 20_000
 
@@ -45,10 +48,10 @@ def findings_in(outcome: Outcome, is_withheld: Callable[[str], bool]) -> Finding
         return Findings(None, [], answer)
     if not text or _NOTHING.fullmatch(text):
         return Findings(0, [], answer)
-    return _in_lines(text)
+    return _in_lines(text, is_withheld)
 
 
-def _in_lines(text: str) -> Findings:
+def _in_lines(text: str, is_withheld: Callable[[str], bool]) -> Findings:
     """Where a search prints files, their names are kept and their lines are not."""
     lines = [line for line in text.split("\n") if line.strip()]
     files: dict[str, None] = {}
@@ -60,11 +63,19 @@ def _in_lines(text: str) -> Findings:
         return Findings(count, [{"title": name} for name in list(files)[:TOP_RESULTS]], None)
     # Prose has no telling count, but results are often set apart by a line or a blank one.
     parts = [part for part in text.split("\n\n") if part.strip()] if "\n\n" in text else lines
+    # A heading may name the file that the lines under it are from.
+    if name := _withheld_in("\n".join(part[:_START] for part in parts[:TOP_RESULTS]), is_withheld):
+        return Findings(len(parts), [{"source": name}], None)
     return Findings(len(parts), [{"title": part} for part in parts[:TOP_RESULTS]], text)
 
 
+def _withheld_in(text: str, is_withheld: Callable[[str], bool]) -> str | None:
+    words = dict.fromkeys(word.rstrip(".") for word in _PATH_WORD.findall(text))
+    return next((word for word in words if "." in word and is_withheld(word)), None)
+
+
 def _file_in(line: str) -> str | None:
-    found = _FILE.match(line[:300])
+    found = _FILE.match(line[:_START])
     return found[1] if found and "://" not in line[: found.end() + 2] else None
 
 
@@ -72,7 +83,7 @@ def _described(item: object, is_withheld: Callable[[str], bool]) -> Mapping[str,
     if isinstance(item, Document):
         item = {"id": item.id, **item.metadata, "page_content": item.page_content}
     if not isinstance(item, Mapping):
-        item = {"title": str(item)}
+        item = {"title": str(item), "source": _withheld_in(str(item)[:_START], is_withheld)}
     sources = (item.get(key) for key in _SOURCE_KEYS)
     source = next((str(value) for value in sources if isinstance(value, str | os.PathLike)), None)
     if source and is_withheld(source):

@@ -5,6 +5,9 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any, Literal, get_args
 
+from linewhy.core.shell_commands import only_reads
+from linewhy_integrations.langchain.conversation import request_in
+
 ToolKind = Literal["read", "edit", "shell", "search", "question", "other", "ignore"]
 KINDS: tuple[ToolKind, ...] = get_args(ToolKind)
 # Marks linewhy's own tools in their metadata: reading the memory is not news to it.
@@ -19,9 +22,13 @@ _KNOWN: dict[str, ToolKind] = {
 _WRITING = {
     *("write", "edit", "replace", "update", "create", "delete", "remove", "move", "rename", "copy"),
     *("append", "insert", "patch", "apply", "save", "fix", "format", "set", "add", "download"),
+    *("modify", "change", "overwrite", "rewrite", "refactor", "generate"),
 }
 _RUNNING = {"run", "exec", "execute", "shell", "bash", "terminal", "command", "repl", "sql"}
-_SEARCHING = {"search", "grep", "glob", "find", "lookup", "retrieve", "retriever"}
+_SEARCHING = {"search", "websearch", "research", "grep", "glob", "find", "lookup"}
+_SEARCHING |= {"retrieve", "retriever"}
+# A name such as `find_and_bump` tells of a second step, which may be any.
+_JOINING = {"and", "then"}
 _READING = {"read", "view", "list", "ls", "cat", "show", "get"}
 _PATH_WORDS = {"path", "paths", "file", "files", "filename", "filenames", "filepath", "fname"}
 # These name a file in some tools, and a branch, a language or a whole text in others.
@@ -29,8 +36,12 @@ _MAYBE_PATH_WORDS = {"target", "source", "src", "destination", "dest", "dst", "n
 _FOLDER_WORDS = {"dir", "directory", "folder", "cwd", "root"}
 _FILE_NAME = re.compile(r"[^\s:*?]*\.[A-Za-z]\w{0,9}")
 _CONTROL = re.compile(r"[\x00-\x1f\ud800-\udfff]")
-_QUERY_KEYS = ("query", "question", "q", "pattern", "search_query", "keyword", "keywords", "input")
-_COMMAND_KEYS = ("command", "commands", "cmd", "script", "code")
+_NEW_TEXT_WORDS = {"new", "replace", "replacement"}
+# These make a call a search, and the others only say where a search has its query.
+_SURE_QUERY_KEYS = ("query", "q", "search_query", "search_term")
+_QUERY_KEYS = ("question", "pattern", "keyword", "keywords", "term", "topic", "prompt", "input")
+_SHELL_KEYS = ("command", "commands", "cmd")
+_COMMAND_KEYS = (*_SHELL_KEYS, "script", "code")
 _LONGEST_PATH = 1000
 
 
@@ -41,29 +52,43 @@ def kind_of(name: str, arguments: Mapping[str, Any]) -> ToolKind:
     words, names_a_file = _words(name), any(paths_in(arguments))
     if names_a_file and arguments.get("command") == "view":
         return "read"
-    if _WRITING.isdisjoint(words):
-        if not _RUNNING.isdisjoint(words):
-            return "shell"
-        if not _SEARCHING.isdisjoint(words):
-            return "search"
-        if words and words[0] in _READING:
-            return "read"
-        if "question" in arguments and not names_a_file:
-            return "question"
-        if set(arguments) == {"query"}:
-            return "question" if "ask" in words else "search"
-    return "edit" if names_a_file else "shell"
+    watched: ToolKind = "edit" if names_a_file else "shell"
+    takes_new_text = any(_NEW_TEXT_WORDS.intersection(_words(str(key))) for key in arguments)
+    if takes_new_text or _JOINING.intersection(words):
+        return watched
+    # Besides its query, it takes no more than numbers and flags.
+    texts = [key for key, value in arguments.items() if not isinstance(value, int | float | None)]
+    only_asks = len(texts) == 1 and texts[0] in _SURE_QUERY_KEYS
+    if only_asks and _SEARCHING.intersection(words):
+        return "search"
+    if _WRITING.intersection(words):
+        return watched
+    if _RUNNING.intersection(words):
+        return "shell"
+    if _SEARCHING.intersection(words):
+        return "search"
+    if texts and not names_a_file and ("question" in arguments or "ask" in words):
+        return "question"
+    if only_asks:
+        return "search"
+    return "read" if _READING.intersection(words[:1]) else watched
+
+
+def only_looks(arguments: Mapping[str, Any]) -> bool:
+    """Whether it is a shell's command that cannot write, such as `git status`."""
+    command = _first_text(arguments, _SHELL_KEYS, "\n")
+    return bool(command) and only_reads(command)
 
 
 def paths_in(arguments: Mapping[str, Any], depth: int = 0) -> Iterator[str]:
     """The arguments that name a file or a folder, as the model wrote them."""
     for key, value in arguments.items():
-        last = "".join(_words(str(key))[-1:])
+        noun = _noun_of(str(key))
         for item in value if isinstance(value, list) else [value]:
             if isinstance(item, Mapping) and depth < 2:
                 yield from paths_in(item, depth + 1)
             elif _could_be_path(item) and (
-                last in _PATH_WORDS or (last in _MAYBE_PATH_WORDS and _FILE_NAME.fullmatch(item))
+                noun in _PATH_WORDS or (noun in _MAYBE_PATH_WORDS and _FILE_NAME.fullmatch(item))
             ):
                 yield item
 
@@ -77,7 +102,9 @@ def folders_in(arguments: Mapping[str, Any]) -> list[str]:
 
 
 def query_in(arguments: Mapping[str, Any]) -> str:
-    return _first_text(arguments, (*_QUERY_KEYS, *arguments), " ")
+    if isinstance(messages := arguments.get("messages"), list):
+        arguments = {**arguments, "messages": request_in(messages)}
+    return _first_text(arguments, (*_SURE_QUERY_KEYS, *_QUERY_KEYS, *arguments), " ")
 
 
 def command_in(arguments: Mapping[str, Any]) -> str:
@@ -99,6 +126,15 @@ def texts_in(value: object, key: str = "") -> Iterator[tuple[str, str]]:
 def _first_text(arguments: Mapping[str, Any], keys: tuple[str, ...], separator: str) -> str:
     texts = (separator.join(text for _, text in texts_in(arguments.get(key))) for key in keys)
     return next((text.strip() for text in texts if text.strip()), "")
+
+
+def _noun_of(key: str) -> str:
+    """What an argument is: `file` for `target_file`, and for `file_name` and `file_to_edit` too."""
+    match _words(key):
+        case (*_, noun, "name" | "names") | (noun, "to", *_) if noun in _PATH_WORDS:
+            return noun
+        case words:
+            return "".join(words[-1:])
 
 
 def _could_be_path(value: object) -> bool:
