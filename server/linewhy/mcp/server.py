@@ -3,21 +3,16 @@
 import asyncio
 import contextlib
 import gc
-import io
 import logging
 import os
-import re
 import signal
-import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-import anyio
 from mcp import types
 from mcp.server import Server
 from mcp.server.context import ServerRequestContext
-from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 from linewhy import __version__
@@ -28,12 +23,11 @@ from linewhy.mcp import history
 from linewhy.mcp.arguments import input_schema
 from linewhy.mcp.catalogue import TOOLS, call_tool
 from linewhy.mcp.session import Sessions
+from linewhy.mcp.transport import stdio_streams
 
 Context = ServerRequestContext[Any]
 Result = TypeVar("Result")
 
-# An escaped backslash or a whole surrogate pair, in the group; or else half of a pair.
-_ESCAPE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 _INSTRUCTIONS = (
     "This project's memory of what agents did, and why. Call resume when you start. Call why "
     "before you change code whose purpose is not plain. Call log_activity right after each edit, "
@@ -132,13 +126,6 @@ class Handlers:
             raise MCPError(types.INTERNAL_ERROR, message) from None
 
 
-class _Requests(io.TextIOWrapper):
-    """A client that cuts text short may send half an emoji, for which the SDK refuses the call."""
-
-    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
-        return _ESCAPE.sub(lambda found: found[1] or r"\ufffd", super().readline(size))
-
-
 def _text(text: str) -> types.TextContent:
     """A file's name may hold bytes that are not UTF-8, which the transport could not write."""
     return types.TextContent(type="text", text=text.encode(errors="replace").decode())
@@ -179,6 +166,5 @@ async def _run(handlers: Handlers) -> None:
     with contextlib.suppress(NotImplementedError):
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, leave)
-    requests = _Requests(sys.stdin.buffer, encoding="utf-8", errors="replace")
-    async with stdio_server(anyio.wrap_file(requests)) as (incoming, outgoing):
+    async with stdio_streams() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
