@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import jsonschema
 import pytest
 from mcp.shared.exceptions import MCPError
 
@@ -93,7 +94,12 @@ async def test_schemas_survive_roo_codes_rewriting(workspace):
         for schema in tool.input_schema["properties"].values():
             assert schema["description"]
             assert set(schema) <= {"type", "description", "enum", "items", "minimum", "maximum"}
-            assert schema.get("items", schema)["type"] in ("string", "integer", "number")
+            kind = schema.get("items", schema)["type"]
+            assert kind in ("string", "integer", "number", ["string", "object"])
+    logging = next(tool.input_schema for tool in tools if tool.name == "log_activity")
+    jsonschema.validate(entry(details={"file": "pay.py"}), logging)
+    logging["properties"]["details"] |= {"properties": {}, "additionalProperties": False}
+    jsonschema.validate(entry(details='{"file": "pay.py"}'), logging)
 
 
 async def test_history_resources_and_prompts(workspace):
@@ -115,6 +121,7 @@ async def test_history_resources_and_prompts(workspace):
         for query in ("keyword=c++", "keyword=%2Fapi%2Fusers", "type=question"):
             assert [e["id"] for e in (await read(f"search?{query}"))["entries"]] == [first["logId"]]
         assert (await read("search?keyword=docker%20compose&type=question"))["entries"] == []
+        assert (await read("search?keyword=docker+compose"))["totalCount"] == 21
         assert (await read(first["logId"]))["resultSummary"] == {"answerPreview": "Use Go"}
         assert "compose 20" in await prompt("review-history")
         assert "compose" not in await prompt("review-history", keyword="c++")
@@ -155,6 +162,28 @@ def test_neither_half_an_emoji_nor_a_signal_loses_an_entry(workspace):
         assert (server.wait(30), server.stderr.read()) == (0, b"")
     mirrored = [(e["agent"], e["summary"]) for e in day_entries(workspace.root / "logs")]
     assert mirrored == [("Roo Code", "Cut \ufffd, whole 😀, \\ud83d")] * 5
+
+
+def test_a_script_that_closes_its_input_at_once_gets_every_answer(workspace):
+    start = {"protocolVersion": "2025-03-26", "capabilities": {}}
+    start["clientInfo"] = {"name": "A script", "version": "1"}
+    log = {"method": "tools/call", "params": {"name": "log_activity", "arguments": entry()}}
+    messages = [
+        {"id": 0, "method": "initialize", "params": start},
+        {"method": "notifications/initialized"},
+        *({"id": number, **log} for number in range(1, 30)),
+        {"id": "given up", "method": "tools/call", "params": {"name": "resume"}},
+        {"method": "notifications/cancelled", "params": {"requestId": "given up"}},
+        {"id": 30, "method": "no/such"},
+        {"id": 31, "method": "tools/call", "params": {"name": "search_logs"}},
+    ]
+    lines = "not JSON\n" + "\n".join(json.dumps({"jsonrpc": "2.0", **m}) for m in messages)
+    command = [LINEWHY, "mcp", "--root", workspace.root]
+    done = subprocess.run(command, input=lines, capture_output=True, text=True, timeout=60)
+    answers = {answer["id"]: answer for answer in map(json.loads, done.stdout.splitlines())}
+    assert (done.returncode, done.stderr) == (0, "")
+    assert all("result" in answers[number] for number in range(30)) and "error" in answers[30]
+    assert json.loads(answers[31]["result"]["content"][0]["text"])["totalCount"] == 29
 
 
 def test_beside_mcp_1_it_says_how_to_install_linewhy_alone(workspace, tmp_path, monkeypatch):

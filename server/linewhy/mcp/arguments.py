@@ -10,7 +10,6 @@ from typing import Any, Literal
 
 from linewhy.core.errors import InputError
 
-# Roo Code closes every object in a schema, so an object is advertised as a string.
 Kind = Literal["string", "integer", "number", "strings", "object", "results"]
 
 _LARGEST = 2**53
@@ -34,6 +33,10 @@ class Argument:
         schema: dict[str, Any] = {"type": "string"}
         if self.kind in ("strings", "results"):
             schema = {"type": "array", "items": {"type": "string"}}
+        elif self.kind == "object":
+            # Roo Code closes every object, which leaves its model the string. A client that
+            # validates must still let an object through, as roo-logger's rules ask for one.
+            schema = {"type": ["string", "object"]}
         elif self.kind in ("integer", "number"):
             schema = {"type": self.kind, "minimum": self.least}
             schema |= {} if self.most is None else {"maximum": self.most}

@@ -1,5 +1,6 @@
 """Research history as resources and prompts, for the clients that show them."""
 
+import re
 from collections.abc import Mapping
 
 from mcp import types
@@ -15,6 +16,8 @@ MIME_TYPE = "application/json"
 _RECENT = "linewhy://history/recent"
 _SEARCH = "linewhy://history/search{?keyword,type}"
 _ENTRY = "linewhy://history/{id}"
+# A form's encoding of a space, which the pluses of `c++` are not.
+_SPACE = re.compile(r"(?<!\+)\+(?=[^+&])")
 _RELATED_KEYWORDS = 5
 _RELATED_ENTRIES = 5
 
@@ -52,7 +55,7 @@ PROMPTS = [
 def read_resource(project: Project, uri: str) -> str:
     if uri == _RECENT:
         return to_text(research_page(project, {"limit": RECENT_RESEARCH}))
-    if (given := UriTemplate.parse(_SEARCH).match(uri)) is not None:
+    if (given := UriTemplate.parse(_SEARCH).match(_SPACE.sub("%20", uri))) is not None:
         return to_text(research_page(project, read_arguments(SEARCH_RESEARCH.arguments, given)[0]))
     if (given := UriTemplate.parse(_ENTRY).match(uri)) is not None:
         activity = project.get(str(given["id"]))
