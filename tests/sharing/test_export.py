@@ -1,5 +1,6 @@
 import json
 import os
+import subprocess
 import uuid
 from dataclasses import replace
 from datetime import datetime
@@ -10,6 +11,7 @@ from linewhy import Activity, Edit
 from linewhy.core.activity import Amendment
 from linewhy.core.forgetting import forget
 from tests.secrets import PLANTED
+from tests.workspace import LINEWHY
 
 
 @pytest.fixture
@@ -153,3 +155,14 @@ def test_a_bad_output_path_is_named_and_harms_nothing(one):
     ):
         assert words in one.cli("export", "-o", path).stderr
     assert one.summaries() == ["Safe"]
+
+
+@pytest.mark.parametrize("arguments", [["export"], ["sync", "--dry-run"]])
+def test_a_reader_that_stops_early_causes_no_traceback(one, arguments):
+    for summary in ("First", "Second"):
+        one.note(summary, context="more than a pipe holds " * 10_000)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([LINEWHY, *arguments], cwd=one.root, **pipes) as process:
+        assert process.stdout.read(1)
+        process.stdout.close()
+        assert b"Traceback" not in process.stderr.read()

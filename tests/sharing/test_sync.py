@@ -222,6 +222,16 @@ def test_a_rewrite_starts_at_the_sync_that_sent_the_forgotten_record(team, one, 
         assert places_with("regretted", clone.store_dir, one.store_dir, team.remote) == []
 
 
+def test_a_sync_that_sends_nothing_keeps_no_copy_of_what_was_forgotten(team, one):
+    regretted = one.note("regretted")
+    one.sync()
+    forget(one.project, [regretted])
+    one.sync(send=False)
+    assert places_with("regretted", team.remote)
+    assert places_with("regretted", one.store_dir) == []
+    assert one.sync().rewritten
+
+
 def test_forgetting_a_teammates_record_is_local_and_lasts(one, two):
     theirs = one.note("Theirs")
     one.sync()

@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterable
+from contextlib import closing
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -48,14 +49,15 @@ def command(kind: str, output: Path | None, root: str | None) -> None:
             raise click.UsageError("roo-logger has a file for each day: give --output FOLDER")
         written = counted(_write_day_files(project, output), "day file")
     else:
-        lines: Iterable[bytes] = backup_lines(project)
+        lines = backup_lines(project)
         if kind == "agent-trace":
             lines = (json.dumps(record).encode() + b"\n" for record in trace_records(project))
-        if output is None:
-            sys.stdout.buffer.writelines(lines)
-            sys.stdout.buffer.flush()
-            return
-        written = counted(_write(output, lines), "record")
+        with closing(lines):
+            if output is None:
+                sys.stdout.buffer.writelines(lines)
+                sys.stdout.buffer.flush()
+                return
+            written = counted(_write(output, lines), "record")
     click.echo(printable(f"Wrote {written} to {output}."), err=True)
 
 

@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 import click
@@ -36,8 +37,9 @@ def command(remote: str | None, dry_run: bool, fetch_only: bool, root: str | Non
         os.environ.setdefault("GIT_TERMINAL_PROMPT", "0")
     project = open_project(root)
     if dry_run:
-        for line in _preview(would_send(project, remote)):
-            click.echo(printable(line))
+        with closing(would_send(project, remote)) as records:
+            for line in _preview(records):
+                click.echo(printable(line))
         return
     synced = sync(project, remote, send=not fetch_only)
     for warning in synced.warnings:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Generator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -19,7 +19,8 @@ _BOM = b"\xef\xbb\xbf"
 _MOST_PROBLEMS = 20
 
 
-def backup_lines(project: Project) -> Iterator[bytes]:
+def backup_lines(project: Project) -> Generator[bytes, None, None]:
+    """It holds a transaction until it ends or is closed."""
     writer = Writer()
     with project.reading():
         for record in project.store.records.scan():

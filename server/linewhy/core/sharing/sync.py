@@ -1,6 +1,6 @@
 """One exchange with a remote: take in every clone's ref, then bring this clone's up to date."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from linewhy.core.sharing.mirror import (
     GitError,
     Mirror,
     choose_remote,
+    discard,
     remote_key,
     remote_tip,
 )
@@ -58,14 +59,18 @@ def sync(project: Project, remote: str | None = None, *, send: bool = True) -> S
             _update_own_ref(project, mirror, identity, tips.get(identity.name), result, send)
         finally:
             erased = store.records.eraser.is_unscrubbed()
-            mirror.tidy(thoroughly=erased or result.rewritten)
+            if _awaits_rewrite(store, result.remote):
+                # The fetch has brought the forgotten text back.
+                discard(location)
+            else:
+                mirror.tidy(thoroughly=erased or result.rewritten)
             if erased:
                 store.records.eraser.scrub()
     settle(store)
     return result
 
 
-def would_send(project: Project, remote: str | None = None) -> Iterator[Record]:
+def would_send(project: Project, remote: str | None = None) -> Generator[Record, None, None]:
     """What `sync` would send. It asks the remote where this clone's ref is, and changes nothing."""
     remote = choose_remote(project.location, remote)
     identity = Identity.find(project.store.db)
@@ -165,6 +170,11 @@ def _under_current_settings(project: Project, records: Iterable[Record]) -> Iter
         if record.edits and (intake.settings.redact or intake.settings.exclude):
             record = replace(record, edits=intake.storable_edits(list(record.edits)))
         yield record
+
+
+def _awaits_rewrite(store: Store, remote: str) -> bool:
+    with store.db.reading():
+        return outbox.first_erased(store, _last_sent(store, remote).seq) is not None
 
 
 def _last_sent(store: Store, remote: str) -> _Sent:
