@@ -124,6 +124,32 @@ def test_a_failed_edit_owns_no_line(shop):
     assert reasons(shop, "pay.py") == [None]
 
 
+@pytest.mark.parametrize(("saved", "reason"), [("BY_HAND = 1\n", None), ("ASKED = 1\n", "Write")])
+def test_a_tool_that_answers_with_an_error_owns_only_what_it_was_asked_to_write(
+    shop, saved, reason
+):
+    @tool
+    def put(path: str, text: str) -> str:
+        """Write a file, and check it."""
+        shop.write(path, saved)
+        return "Error: it did not work"
+
+    run(shop, agent_with([put], say("Write", call("put", path="pay.py", text="ASKED = 1\n"))))
+    assert reasons(shop, "pay.py") == [reason]
+
+
+def test_a_namesake_in_another_folder_is_unconfirmed_and_is_not_taken_for_the_root(shop):
+    @tool
+    def remember(path: str, text: str) -> None:
+        """Keep a file in memory, while a person saves one of the same name."""
+        shop.write(f"theirs/{path}", "BY_HAND = 1\n")
+
+    calls = [call("remember", path=name, text="ASKED = 1\n") for name in ("new.py", "pay.py")]
+    run(shop, agent_with([remember], *(say("Keep", one) for one in calls)))
+    assert evidence(shop, "theirs/new.py") == ["reported"]
+    assert reasons(shop, "theirs/pay.py") == [None]
+
+
 def test_the_disk_counts_and_not_the_arguments(shop):
     @tool
     def save(directory: str, filename: str, text: str) -> None:

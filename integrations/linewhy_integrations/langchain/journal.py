@@ -1,6 +1,5 @@
 """Beginning and ending tasks and calls, and putting them in the store."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -16,13 +15,14 @@ from linewhy.core.worktree import Changes
 from linewhy_integrations.langchain.backlog import Backlog
 from linewhy_integrations.langchain.conversation import Outcome
 from linewhy_integrations.langchain.entries import Entries
+from linewhy_integrations.langchain.overlap import accounts_for
 from linewhy_integrations.langchain.runs import Call, Plan, Task
 from linewhy_integrations.langchain.tool_kinds import kind_of, only_looks
 from linewhy_integrations.langchain.watching import Watcher
 
 ROUTE = "langchain"
 # langchain-community's file tools report a failure as a result.
-_ERROR_AS_TEXT = re.compile(r"Error: ")
+_ERROR_AS_TEXT = "Error: "
 
 
 class Journal:
@@ -135,7 +135,8 @@ class Journal:
         if call.kind != "shell":
             with self.guard():
                 named = self._watcher.existing(call.tool, call.arguments)
-            if not changes.files and _ERROR_AS_TEXT.match(outcome.text):
+            is_written = (accounts_for(call.arguments, edit) for edit in changes.edits)
+            if outcome.text.startswith(_ERROR_AS_TEXT) and not any(is_written):
                 outcome = outcome._replace(error=outcome.text)
         if call.kind == "edit" and outcome.error:
             changes = Changes([], changes.files)

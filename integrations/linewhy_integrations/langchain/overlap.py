@@ -35,9 +35,9 @@ def own_part(
     # A file is empty for a moment while it is written, and all its lines would then seem new.
     if edit.before == "":
         return None
-    if _accounts_for(own, edit):
+    if accounts_for(own, edit):
         return edit
-    if any(_accounts_for(rival, edit) for rival in (*ended, *running)):
+    if any(accounts_for(rival, edit) for rival in (*ended, *running)):
         return None
     if edit.after is None or edit.old_path:
         return replace(edit, evidence="reported")
@@ -121,7 +121,7 @@ def _new_texts(arguments: Arguments) -> list[str]:
     ]
 
 
-def _accounts_for(arguments: Arguments, edit: Edit) -> bool:
+def accounts_for(arguments: Arguments, edit: Edit) -> bool:
     """Whether doing just what the call asks gives the file that is on disk."""
     before = edit.before or ""
     olds = [text for key, text in texts_in(arguments) if key.lower().startswith(_OLD_TEXT)]

@@ -14,7 +14,7 @@ from linewhy.core.errors import InputError
 from linewhy.core.location import Location
 from linewhy.core.source_files import read_text
 from linewhy.core.worktree import Changes, Snapshot, Worktree
-from linewhy_integrations.langchain.overlap import Arguments, own_part, writes_to
+from linewhy_integrations.langchain.overlap import Arguments, accounts_for, own_part, writes_to
 from linewhy_integrations.langchain.tool_kinds import folders_in, paths_in
 
 
@@ -133,12 +133,18 @@ class Watcher:
             return found
         given = list(paths_in(watch.arguments))
         bases = {name: base for name in found.files for p in given if (base := _base(name, p))}
-        if bases:
-            self._confirmed[watch.tool] = self._location.root + next(iter(bases.values()))
-        if changed:
-            return found
-        edits = [replace(edit, evidence="observed") for edit in found.edits if edit.path in bases]
-        return Changes(edits, list(bases))
+        if not changed:
+            # A namesake in another folder may be a person's, unless it has the call's text.
+            edits = [
+                replace(edit, evidence="observed") if accounts_for(watch.arguments, edit) else edit
+                for edit in found.edits
+                if edit.path in bases
+            ]
+            found = Changes(edits, list(bases))
+            changed = [edit.path for edit in edits if edit.evidence == "observed"]
+        if base := next(filter(None, map(bases.get, changed)), None):
+            self._confirmed[watch.tool] = self._location.root + base
+        return found
 
     def _read(self, names: Iterable[str]) -> dict[str, str | None]:
         texts = {}
