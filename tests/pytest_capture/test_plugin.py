@@ -139,6 +139,25 @@ def test_a_partial_run_says_nothing_of_the_other_tests(shop):
     assert then_passed(shop) == [SLOW]
 
 
+def test_a_run_that_is_broken_off_says_so(shop):
+    shop.write("test_pay.py", "def test_a(): pass\ndef test_b(): raise KeyboardInterrupt\n")
+    run(shop)
+    assert [(r.summary, r.level) for r in runs(shop)] == [("pytest: 1 passed, interrupted", "warn")]
+
+
+def test_a_store_that_cannot_be_read_is_asked_about_one_failure_only(shop):
+    shop.write("test_pay.py", "def test_a(): assert 0\ndef test_b(): assert 0\n")
+    shop.write(
+        "conftest.py",
+        "from linewhy.core.errors import StoreError\nfrom linewhy import Project\n"
+        "def why(self, path, line, **_): raise StoreError(f'locked at line {line}')\n"
+        "Project.why = why\n",
+    )
+    output = run(shop).stdout
+    assert "Warning: locked at line 1" in output and "locked at line 2" not in output
+    assert runs(shop)[0].summary == "pytest: 2 failed"
+
+
 def test_a_test_that_is_skipped_or_expected_to_fail_has_not_passed(shop):
     run(shop)
     raise_timeout(shop)

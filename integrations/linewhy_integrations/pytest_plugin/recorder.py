@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from linewhy.core import clock
-from linewhy.core.errors import InputError, LinewhyError
+from linewhy.core.errors import InputError, LinewhyError, StoreError
 from linewhy.core.failures import log_failure
 from linewhy.core.project import Project
 from linewhy.core.story import LineStory, reason_of
@@ -31,6 +31,7 @@ class RunRecorder:
         self._results = Results()
         self._stories: dict[tuple[str, int], LineStory | None] = {}
         self._summary: list[str] = []
+        self._can_explain = True
 
     # First, so that the section is there when other plugins write the report out.
     @pytest.hookimpl(tryfirst=True)
@@ -82,6 +83,8 @@ class RunRecorder:
             yield
         except Exception as error:
             log_failure(self._project.location, ROUTE, error)
+            # Every further failure would wait for a locked store all over again.
+            self._can_explain &= not isinstance(error, StoreError)
             if (warning := f"Warning: {one_line(str(error))}") not in self._summary:
                 self._summary.append(warning)
 
@@ -97,7 +100,8 @@ class RunRecorder:
                 when = report.when if report.when in ("collect", "setup", "teardown") else "call"
                 failure = Failure(when, _message(report), path, line)
                 self._results.failures.setdefault(report.nodeid, failure)
-                self._explain(report, places)
+                if self._can_explain:
+                    self._explain(report, places)
 
     def _places(self, report: Report) -> list[tuple[str, int]]:
         places = [(self._name(path), line) for path, line in frames_of(report)]

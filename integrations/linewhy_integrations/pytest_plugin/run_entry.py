@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pytest import ExitCode
+
 from linewhy.core import clock
 from linewhy.core.activity import Activity
 from linewhy.core.clipping import clip
@@ -19,6 +21,7 @@ _MOST_TURNED = 1000
 _MOST_TURNS = 10
 _MESSAGE = 500
 _ID = 500
+_CUT_SHORT = (ExitCode.INTERRUPTED, ExitCode.INTERNAL_ERROR)
 
 
 class Failure(NamedTuple):
@@ -84,6 +87,9 @@ class RunEntry:
 
     def activity(self, command: str, exit_code: int, changes: list[Change]) -> Activity:
         counts, failures = self._counts(), list(self._results.failures.values())
+        told = [_counted(number, kind) for kind, number in counts.items() if number]
+        # A run that was broken off must not read as one in which all went well.
+        is_cut_short = exit_code in _CUT_SHORT and not failures
         details: dict[str, Any] = {
             "command": clip(self._redactor, command, 2 * _MESSAGE),
             "exitCode": exit_code,
@@ -101,8 +107,8 @@ class RunEntry:
             time=self._time,
             branch=self._branch,
             type="test_run",
-            level="error" if failures else "info",
-            summary="pytest: " + ", ".join(_counted(n, kind) for kind, n in counts.items() if n),
+            level="error" if failures else "warn" if is_cut_short else "info",
+            summary="pytest: " + ", ".join([*told, "interrupted"] if is_cut_short else told),
             intention="Run the tests",
             reason_source="captured",
             context=details["command"],
