@@ -9,6 +9,7 @@ import shutil
 import stat
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 from langchain.agents import create_agent
@@ -121,7 +122,8 @@ def run_agent(root: Path) -> None:
     for update in agent.stream({"messages": REQUEST}, {"callbacks": [handler]}):
         for message in next(iter(update.values()))["messages"]:
             if message.type == "tool":
-                print(f"    {message.name}: {message.text.splitlines()[-1][:70]}", flush=True)
+                result = textwrap.shorten(message.text.splitlines()[-1], 52, placeholder=" …")
+                print(f"    {message.name}: {result}", flush=True)
             else:
                 print(f"  {message.text}", flush=True)
 

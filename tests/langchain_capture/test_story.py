@@ -9,7 +9,9 @@ from linewhy.formats.story_text import line_rows
 from tests.langchain_capture.agents import REQUEST, deep_agent, run
 from tests.workspace import REPOSITORY
 
-PYTEST = f"{shlex.quote(sys.executable)} -B -m pytest --linewhy -q -p no:langsmith_plugin"
+# Other plugins take longer to load than the test takes. The demo's run shows that ours autoloads.
+PYTHON = shlex.quote(sys.executable)
+PYTEST = f"{PYTHON} -B -m pytest --disable-plugin-autoload -p linewhy --linewhy"
 TEST = "from pay import TIMEOUT\n\ndef test_slow_gateway():\n    assert TIMEOUT > 20\n"
 
 
@@ -18,7 +20,7 @@ def demo(folder):
     return subprocess.run(command, capture_output=True, encoding="utf-8")
 
 
-def test_the_demo_tells_the_story_and_can_be_run_twice(tmp_path):
+def test_the_demo_tells_the_story_and_can_be_run_twice(tmp_path, monkeypatch):
     for _ in range(2):
         done = demo(tmp_path / "a demo")
         assert (done.returncode, done.stderr) == (0, "")
@@ -31,6 +33,7 @@ def test_the_demo_tells_the_story_and_can_be_run_twice(tmp_path):
         assert '"gateway p99 latency" (3 results)' in why
         assert "Then passed: tests/test_pay.py::test_slow_gateway" in why
         assert "earlier change" not in why
+        monkeypatch.setenv("PYTEST_ADDOPTS", "--disable-plugin-autoload -p linewhy")
 
 
 def test_the_demo_leaves_other_peoples_folders_alone(tmp_path):
