@@ -28,7 +28,7 @@ from linewhy.core.worktree import Snapshot, Worktree
 _NANOSECONDS = 1_000_000_000
 # No change that is older than this is the agent's.
 WINDOW = 600 * _NANOSECONDS
-# A change that an unrelated call found is still the agent's if it was made this shortly before.
+# A change that the log of a command found is still the agent's if it was made this shortly before.
 _JUST_BEFORE = 120 * _NANOSECONDS
 _TICK_SECONDS = 60
 _MOST_NOTES = 200
@@ -56,9 +56,9 @@ class Reporter:
         self._lock = threading.Lock()
         self._notes: list[_Note] = []
         self._is_quick = True
-        # The times before which no change can be claimed: in any file, in one file, and in one
-        # file by an entry that gives no range.
-        self._floor = 0
+        # The times before which no change can be claimed, in any file and in one file; and the
+        # same for an entry that gives no range.
+        self._floor = self._whole_file_floor = 0
         self._floors: dict[str, int] = {}
         self._whole_file_floors: dict[str, int] = {}
         # For each file, the entry that named it while it had not changed, and when.
@@ -87,8 +87,8 @@ class Reporter:
             self._pending.result()
 
     def note_call(self, before_editing: Collection[str] = (), *, starts_work: bool = False) -> None:
-        """The agent showed itself, perhaps in a way that says that it has changed nothing yet."""
-        now = time.time_ns()
+        """The agent showed itself, in a way that leads up to an edit more often than it follows."""
+        self._whole_file_floor = now = time.time_ns()
         self._floors |= dict.fromkeys(before_editing, now)
         self._floor = now if starts_work else self._floor
         self._look(now, before_editing, reported=False)
@@ -96,6 +96,9 @@ class Reporter:
     def edits(self, activity: Activity, claim: Claim) -> list[Edit]:
         """Note the call that logs `activity`, and find the edits that it reports."""
         now = time.time_ns()
+        if claim.follows_edits:
+            self._look(now, (), reported=False)
+            return []
         if not claim.changed:
             self.note_call(claim.before_editing, starts_work=activity.status == "open")
             if is_plan(activity):
@@ -177,7 +180,8 @@ class Reporter:
     ) -> Iterator[Snapshot]:
         """The states that the agent may have started from, the latest first."""
         floor = max(self._floor, self._floors.get(path, 0))
-        floor = floor if has_range else max(floor, self._whole_file_floors.get(path, 0))
+        if not has_range:
+            floor = max(floor, self._whole_file_floor, self._whole_file_floors.get(path, 0))
         modified = _modified(os.path.join(self._location.root, path))
         if modified is not None and now - modified > WINDOW:
             return
