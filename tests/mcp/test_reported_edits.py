@@ -71,20 +71,75 @@ def test_files_edited_together_are_logged_one_at_a_time(workspace, tools):
     ]
 
 
-def test_an_unrelated_call_may_come_between(workspace, tools):
+@pytest.mark.parametrize("files", [None, ["pay.py"]])
+def test_a_test_run_may_be_logged_in_between(workspace, tools, files):
     change(workspace, "5", "30")
-    tools.found(searchText="timeout")
-    tools.log("Ran the tests", type="command_execution")
+    tools.log("Ran the tests", type="command_execution", files=files)
     think(tools)
     tools.log("Raise", files=["pay.py"])
     assert workspace.owners("pay.py") == ["Raise", None, None]
+
+
+def test_after_a_search_only_a_range_claims_an_earlier_change(workspace, tools):
+    change(workspace, "5", "30")
+    tools.found(searchText="timeout")
+    think(tools)
+    answer = tools.call("log_activity", **entry("Raise", files=["pay.py"]))
+    assert "log again with lines" in answer["warnings"][0]
+    tools.log("Raise it", files=["pay.py:1"])
+    assert workspace.owners("pay.py") == ["Raise it", None, None]
+
+
+@pytest.mark.parametrize("lines", [":1,3", ":1-1, 3-3", ":L1,L3", "#L1-L1,3"])
+def test_lines_in_other_forms(workspace, tools, lines):
+    workspace.write("pay.py", "TIMEOUT = 30\nRETRIES = 3\nCURRENCY = 'EUR'\n")
+    tools.log("Raise", files=["pay.py" + lines])
+    assert workspace.owners("pay.py") == ["Raise", None, "Raise"]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"summary": "Start token refresh later"},
+        {"summary": "Start using a longer timeout"},
+        {"type": "file_operation", "summary": "検索のタイムアウトを延長"},
+        {"type": "file_operation", "details": {"tool": "searchAndReplace"}},
+        {"type": "command_execution", "details": {"command": "sed -i s/5/30/ pay.py && pytest"}},
+    ],
+)
+def test_an_edit_is_not_taken_for_a_read_or_a_plan(workspace, tools, fields):
+    change(workspace, "5", "30")
+    tools.call("log_activity", **entry(files=["pay.py"]) | fields)
+    assert workspace.owners("pay.py")[0] is not None
+
+
+def test_an_agent_that_was_opened_on_a_subfolder(workspace):
+    workspace.write("api/pay.py", PAY)
+    tools = Tools(workspace.root / "api")
+    change(workspace, "JPY", "EUR")
+    workspace.write("api/pay.py", PAY.replace("5", "30"))
+    workspace.write("api/new.py", "ready = True\n")
+    workspace.write("cart.py", "items = {}\n")
+    fields = {"files": ["pay.py", "../cart.py"], "details": {"added": "new.py"}, "logsDir": "logs"}
+    answer = tools.call("log_activity", **entry("Raise", **fields))
+    for file in ("pay.py", "api/pay.py", "cart.py"):
+        assert "Raise" in tools.text("why", file=file, line=1)
+        assert tools.found(file=f"{file}:1") == ["Raise"]
+    tools.stop()
+    assert os.path.dirname(answer["filePath"]) == str(workspace.root / "api" / "logs")
+    assert workspace.owners("api/new.py") == ["Raise"] and workspace.owners("pay.py") == NOBODY
+
+
+def test_a_file_that_does_not_exist_is_called_so(tools):
+    answer = tools.call("log_activity", **entry(files=["pay.py, cart.py"]))
+    assert "no such file" in answer["warnings"][0]
 
 
 @pytest.mark.parametrize("call_between", [False, True])
 def test_the_agent_may_commit_before_it_logs(workspace, tools, call_between):
     change(workspace, "5", "30")
     if call_between:
-        tools.found()
+        tools.log("Built it", type="command_execution")
         think(tools)
     workspace.commit()
     tools.log("Raise", files=["pay.py"])
@@ -144,7 +199,9 @@ def test_a_persons_change_from_before_the_last_call(workspace, tools):
         ("why", {"file": "pay.py"}, 0),
         ("log_activity", entry("A task", status="open"), 0),
         ("log_activity", entry("Read it", type="file_operation", files=["pay.py"]), 0),
-        ("search_logs", {}, 5),
+        ("search_logs", {}, 0),
+        ("log_activity", entry("The user asks", type="conversation"), 0),
+        ("log_activity", entry("Built it", type="command_execution"), 5),
         (None, {}, 30),
     ],
 )
@@ -178,6 +235,12 @@ def test_a_persons_much_older_change_with_no_call_since(workspace, tools, monkey
         {"type": "file_operation", "summary": "ファイル読み込み完了", "files": ["pay.py"]},
         {"type": "command_execution", "details": {"target_file": "pay.py"}},
         {"type": "command_execution", "details": {"command": "cat pay.py"}, "files": ["pay.py"]},
+        {"type": "command_execution", "details": {"command": "pytest pay.py"}, "files": ["pay.py"]},
+        {"type": "file_operation", "details": {"operation": "file_read", "path": "pay.py"}},
+        {"type": "file_operation", "details": {"tool": "readFile", "path": "pay.py"}},
+        {"type": "file_operation", "summary": "I read the settings", "files": ["pay.py"]},
+        {"type": "file_operation", "summary": "Loaded the settings", "files": ["pay.py"]},
+        {"summary": "I'm going to raise the timeout", "files": ["pay.py"]},
         {"type": "error_encountered", "files": ["pay.py"]},
         {"summary": "About to raise the timeout", "files": ["pay.py"]},
         {"details": {"reference_file": "pay.py"}},

@@ -191,3 +191,10 @@ def test_the_index_agrees_with_a_plain_scan(texts, queries):
             whole = [t for t in texts if not words or fold(query) in fold(t)]
             expected = whole or [t for t in texts if all(word in fold(t) for word in words)]
             assert [a.summary for a in project.search(query).activities] == expected[::-1]
+
+
+def test_max_depth_reaches_the_logs_that_an_older_roo_logger_found(workspace, tools):
+    old = {"id": "deep", "timestamp": "2025-04-01T00:00:00.000Z", "summary": "Deep"}
+    workspace.write("old/a/b/c/roo-activity-2025-04-01.json", json.dumps([old]))
+    assert tools.found(logsDir="old", maxDepth=4) == ["Deep"]
+    assert tools.found(logsDir="old") == []

@@ -37,9 +37,9 @@ def test_every_fault_of_a_call_is_told_at_once(project, tools):
 
 
 def test_an_unknown_argument_does_not_cost_the_entry(project, tools):
-    answer = tools.call("log_activity", **entry(id="mine", ticket=7))
+    answer = tools.call("log_activity", **entry(id="mine", logFilePrefix="x-", ticket=7))
     assert "ticket" in answer["warnings"][0]
-    assert project.get(answer["logId"]).details == {"id": "mine", "ticket": 7}
+    assert project.get(answer["logId"]).details == {"ticket": 7}
 
 
 def test_a_locked_store_does_not_cost_the_entry(project, tools, monkeypatch):

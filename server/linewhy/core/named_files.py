@@ -1,14 +1,14 @@
-"""The project files that an entry names outside its `files`: under any key, or in its summary."""
+"""The project files that an entry names: in its `files`, under any key, or in its summary."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from linewhy.core import limits
 from linewhy.core.errors import InputError
-from linewhy.core.intake import split_line_range, valid_unicode
+from linewhy.core.intake import valid_unicode
 from linewhy.core.location import Location
 
 _LONGEST_PATH = 400
@@ -16,6 +16,9 @@ _MOST_FILES = 200
 _PATH_SHAPE = re.compile(r"[^\s*?<>|\"'=,;]*\.[A-Za-z][A-Za-z0-9_-]{0,15}")
 _PATH_KEY = re.compile(r"file|path|ファイル|パス", re.IGNORECASE)
 _PATH_IN_PROSE = re.compile(r"[\w./-]*\.[A-Za-z]\w*", re.ASCII)
+# Lines as `:10-24`, `:3,7-9` or `#L10-L24`. A column may follow.
+_RANGE = r"L?(\d{1,9})(?:\s*[-\u2013]\s*L?(\d{1,9}))?"
+_LINES = re.compile(rf"(?::|#(?=L))(?P<ranges>{_RANGE}(?:,\s*{_RANGE})*)(?::\d+)?$")
 
 
 class Named(NamedTuple):
@@ -25,12 +28,43 @@ class Named(NamedTuple):
     keys: str
 
 
+def split_ranges(reference: str) -> tuple[str, list[tuple[int, int]]]:
+    """Take a path and its lines apart, in the forms that models write."""
+    if (found := _LINES.search(reference := reference.strip())) is None:
+        return reference, []
+    pairs = re.findall(_RANGE, found["ranges"])
+    return reference[: found.start()], [(int(first), int(last or first)) for first, last in pairs]
+
+
+def name_from(location: Location, folder: str, path: str) -> str:
+    """The stored name of a path that was given by an agent which was opened on `folder`.
+
+    Its own paths start there, and those that it has from our answers start at the root.
+    """
+    if folder == location.root or not path.strip():
+        return location.relative(path)
+    slashed = path.replace("\\", "/")
+    near, far = (os.path.normpath(os.path.join(top, slashed)) for top in (folder, location.root))
+    is_from_root = os.path.exists(far) or far.startswith(os.path.join(folder, ""))
+    if slashed[1:3] == ":/" or (is_from_root and not os.path.exists(near)):
+        return location.relative(path)
+    return location.relative(near)
+
+
 class FileFinder:
     """It remembers what it saw on disk, so make one for each call or import."""
 
-    def __init__(self, location: Location) -> None:
+    def __init__(self, location: Location, folder: str | None = None) -> None:
         self._location = location
+        self._folder = folder or location.root
         self._name = lru_cache(maxsize=20_000)(self._stored_name)
+
+    def in_files(self, references: Sequence[str]) -> list[Named]:
+        found = []
+        for path, ranges in map(split_ranges, references):
+            name = name_from(self._location, self._folder, path)
+            found += [Named(name, lines, "files") for lines in ranges or [None]]
+        return found
 
     def in_details(self, details: object) -> list[Named]:
         """Values that are a path as a whole. The file may be gone, if the path is plainly one."""
@@ -38,7 +72,7 @@ class FileFinder:
         for text, keys in _strings(details, "", 0):
             if len(text) > _LONGEST_PATH or "\n" in text or "://" in text:
                 continue
-            path, lines = split_line_range(text.strip())
+            path, ranges = split_ranges(text)
             is_shaped = _PATH_SHAPE.fullmatch(path) is not None
             under_path_key = _PATH_KEY.search(keys) is not None
             if not (is_shaped or under_path_key or "." in path[-12:-1] or path.isidentifier()):
@@ -47,7 +81,7 @@ class FileFinder:
             # `LangGraph.js` is a library, and `test` is a word even where a script has that name.
             is_plain = is_shaped and (under_path_key or "/" in path or "\\" in path)
             if name and (is_plain or (exists and (under_path_key or not _is_word(path)))):
-                found.append(Named(name, lines, keys))
+                found += [Named(name, lines, keys) for lines in ranges or [None]]
         return found[:_MOST_FILES]
 
     def in_prose(self, text: str) -> list[str]:
@@ -60,9 +94,10 @@ class FileFinder:
         # A log from another machine has the project in another place.
         _, here, below = path.partition(f"/{os.path.basename(root)}/")
         is_absolute = path.startswith(("/", "~")) or path[1:3] == ":/"
-        for candidate in (path, below) if here and is_absolute else (path,):
+        starts = [(self._folder, path)] + [(root, below)] * bool(here and is_absolute)
+        for folder, candidate in starts:
             try:
-                name = self._location.relative(os.path.expanduser(candidate))
+                name = name_from(self._location, folder, os.path.expanduser(candidate))
             except (InputError, OSError, ValueError):
                 continue
             real = os.path.join(root, name)

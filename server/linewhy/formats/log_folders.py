@@ -48,19 +48,23 @@ def stamp_of(path: str) -> str | None:
 
 
 def scope_of(
-    project: Project, folder: str, prefix: str = PREFIX, extension: str = EXTENSION
+    project: Project,
+    folder: str,
+    prefix: str = PREFIX,
+    extension: str = EXTENSION,
+    depth: int = SEARCH_DEPTH,
 ) -> tuple[LogScope, list[str]]:
     """Take in what is new in a folder. Returns what a search of it covers, and what is damaged."""
 
     def covered(path: str) -> bool:
         *between, name = path[len(folder) :].lstrip(os.sep).split(os.sep)
-        return len(between) < SEARCH_DEPTH and name.startswith(prefix) and name.endswith(extension)
+        return len(between) < depth and name.startswith(prefix) and name.endswith(extension)
 
     log_files = project.store.activities.log_files
     with project.reading():
         known = [file for file in log_files.under(folder) if covered(file.path)]
     stamps = {file.path: file.stamp for file in known}
-    paths = {*stamps, *(file.path for file in list_files(folder, prefix, extension, SEARCH_DEPTH))}
+    paths = {*stamps, *(file.path for file in list_files(folder, prefix, extension, depth))}
     if changed := sorted(path for path in paths if stamp_of(path) != stamps.get(path)):
         take_in(project, changed)
         with project.reading():

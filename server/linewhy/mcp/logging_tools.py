@@ -1,6 +1,7 @@
 """The tools that record: `log_activity` and `log_research`."""
 
 import contextlib
+import os
 import uuid
 from dataclasses import replace
 
@@ -9,7 +10,6 @@ from linewhy.core.activity import LEVELS, STATUSES, TYPES, Activity
 from linewhy.core.claims import Claim, claim_of
 from linewhy.core.errors import InputError, StoreError
 from linewhy.core.failures import log_failure
-from linewhy.core.intake import split_line_range
 from linewhy.core.lookup import whole_id
 from linewhy.core.named_files import FileFinder, Named
 from linewhy.core.record import Record
@@ -29,16 +29,21 @@ from linewhy.mcp.tool import Tool, Values, to_text, with_warnings
 _LOCK_WAIT_SECONDS = 2.0
 _SHORT_BACKLOG = 16
 _DEEPEST = 60
+# Rules that were written for roo-logger pass these, which it ignores.
+_IGNORED = ("id", "timestamp", "logFilePrefix", "logFileExtension")
 
 
 def log_activity(session: Session, values: Values) -> str:
     project, unknown = session.project, values.pop("unknown")
-    warnings = _kept_under(values, "details", unknown)
+    warnings = _kept_in_details(values, unknown)
     if "logsDir" in values:
         values["logsDir"] = session.folder(values["logsDir"])
-    given = [_named(session, reference) for reference in values.pop("files", ())]
+    finder = FileFinder(project.location, session.workspace)
+    try:
+        given = finder.in_files(values.pop("files", ()))
+    except InputError as error:
+        raise InputError(f"files: {error}. Take it out of files, or put it in details") from None
     activity = _completed(session, parse_activity(values))
-    finder = FileFinder(project.location)
     in_details = finder.in_details(activity.details)
     files = [file.path for file in (*given, *in_details)] + finder.in_prose(activity.summary)
     # Before any change is claimed, so that an entry that is refused can be mended and sent again.
@@ -51,11 +56,8 @@ def log_activity(session: Session, values: Values) -> str:
     edited = {
         path for part in records for edit in part.edits for path in (edit.path, edit.old_path)
     }
-    if unchanged := [f.path for f in given if f.path in claim.changed and f.path not in edited]:
-        warnings.append(
-            f"No lines of {one_line(', '.join(unchanged))} were tied to this entry. Log right "
-            'after an edit, and if need be name its lines, as in files: ["pay.py:10-24"].'
-        )
+    missed = [file for file in given if file.path in claim.changed and file.path not in edited]
+    warnings += _no_lines_warnings(session, missed)
     path = day_file(record.logs_dir, record.time) if record.logs_dir else project.location.database
     with contextlib.suppress(StoreError):
         warnings += _task_warnings(session, activity) if activity.status == "done" else []
@@ -93,19 +95,28 @@ def log_research(session: Session, values: Values) -> str:
     return to_text(with_warnings({"success": True, "logId": record.id}, warnings))
 
 
-def _kept_under(values: Values, key: str, unknown: Values) -> list[str]:
-    if not unknown:
+def _kept_in_details(values: Values, unknown: Values) -> list[str]:
+    kept = {name: value for name, value in unknown.items() if name not in _IGNORED}
+    if not kept:
         return []
-    values[key] = unknown | values.get(key, {})
-    return [f"Unknown arguments were kept under {key}: {one_line(', '.join(unknown))}."]
+    values["details"] = kept | values.get("details", {})
+    return [f"Unknown arguments were kept under details: {one_line(', '.join(kept))}."]
 
 
-def _named(session: Session, reference: str) -> Named:
-    path, lines = split_line_range(reference.strip())
-    try:
-        return Named(session.project.location.relative(path), lines, "files")
-    except InputError as error:
-        raise InputError(f"files: {error}. Take it out of files, or put it in details") from None
+def _no_lines_warnings(session: Session, missed: list[Named]) -> list[str]:
+    by_advice: dict[str, dict[str, None]] = {}
+    for file in missed:
+        if not os.path.isfile(os.path.join(session.project.root, file.path)):
+            advice = "There is no such file: give each file's own path as an item of files."
+        elif file.lines:
+            advice = "No new change was found there. Log right after an edit, not before it."
+        else:
+            advice = 'Log right after an edit. If you did, log again with lines: "pay.py:10-24".'
+        by_advice.setdefault(advice, {})[file.path] = None
+    return [
+        f"No lines of {one_line(', '.join(paths))} were tied to this entry. {advice}"
+        for advice, paths in by_advice.items()
+    ]
 
 
 def _completed(session: Session, activity: Activity) -> Activity:

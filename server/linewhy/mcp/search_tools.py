@@ -5,6 +5,7 @@ import os
 from linewhy.core.activity import LEVELS, TYPES, Activity
 from linewhy.core.clock import to_timestamp
 from linewhy.core.lookup import look_up
+from linewhy.core.named_files import split_ranges
 from linewhy.core.project import Project
 from linewhy.core.research import KINDS
 from linewhy.core.store.log_files import EXTENSION, PREFIX
@@ -41,13 +42,14 @@ def search_logs(session: Session, values: Values) -> str:
     project = session.project
     session.reporter.note_call()
     filters = {field: values[name] for name, field in _FILTERS.items() if name in values}
+    if "file" in values:
+        filters["file"] = session.file(split_ranges(values["file"])[0])
     warnings: list[str] = []
     if "logsDir" in values:
-        filters["scope"], problems = scope_of(
-            project, session.folder(values["logsDir"]), *_name_parts(values)
-        )
+        folder, depth = session.folder(values["logsDir"]), values.get("maxDepth", SEARCH_DEPTH)
+        filters["scope"], problems = scope_of(project, folder, *_name_parts(values), depth)
         session.mirror.wake()
-        warnings += damage_warnings(problems)
+        warnings += _damage_warnings(problems)
     if values.get("relatedIds") == []:
         warnings.append("An empty relatedIds matches nothing. Leave it out to match anything.")
     found = look_up(project, **filters)
@@ -107,7 +109,7 @@ def research_entry(activity: Activity) -> Values:
     return head | {key: data[key] for key in data if key not in head and key not in left_out}
 
 
-def damage_warnings(problems: list[str]) -> list[str]:
+def _damage_warnings(problems: list[str]) -> list[str]:
     more = len(problems) - _MOST_WARNINGS
     rest = [f"{more} more files could not be read whole."] if more > 0 else []
     return [one_line(problem, 600) + "." for problem in problems[:_MOST_WARNINGS]] + rest
@@ -131,9 +133,10 @@ def _limit(default: int) -> Argument:
 
 
 _OFFSET = Argument("offset", "integer", "How many to skip.")
-_NAME_PARTS = (
+_WHICH_FILES = (
     Argument("logFilePrefix", "string", f"How log files' names start; {PREFIX} unless set."),
     Argument("logFileExtension", "string", f"How their names end; {EXTENSION} unless set."),
+    Argument("maxDepth", "integer", "Folder levels to read; 3 unless set.", least=1, most=10),
 )
 _CAP = (
     f"Unless you set limit, the result holds the whole entries that fit in {MOST_CHARACTERS:,} "
@@ -172,7 +175,7 @@ SEARCH_LOGS = Tool(
             "A roo-logger folder. Only its entries are searched and, if it is in the project, "
             "the tasks and edits that were captured. Leave it out to search everything.",
         ),
-        *_NAME_PARTS,
+        *_WHICH_FILES,
     ),
     search_logs,
 )
@@ -184,8 +187,7 @@ GET_LOG_FILES = Tool(
         Argument("logsDir", "string", "The folder. Leave it out for every file linewhy knows."),
         _limit(10),
         _OFFSET,
-        *_NAME_PARTS,
-        Argument("maxDepth", "integer", "Folder levels to read; 3 unless set.", least=1, most=10),
+        *_WHICH_FILES,
     ),
     get_log_files,
 )

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from linewhy.core.errors import InputError, LinewhyError
 from linewhy.core.following import Follower
 from linewhy.core.location import Location, locate
+from linewhy.core.named_files import name_from
 from linewhy.core.project import Project
 from linewhy.core.reporting import Reporter
 from linewhy.mcp.mirror import Mirror
@@ -20,11 +21,13 @@ _HOW_TO_MEND = (
 class Session:
     """One run of the server on one project."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, workspace: str) -> None:
         self.id = str(uuid.uuid4())
         # The client's name, once it has given one.
         self.agent: str | None = None
         self.project = Project(root)
+        # The folder that the agent was opened on: the root, or one below it.
+        self.workspace = workspace
         self.reporter = Reporter(self.project.location)
         self.mirror = Mirror(self.project)
         # For work that may run beside a call, or after its answer.
@@ -39,10 +42,15 @@ class Session:
         self._follower.stop()
         self.project.close()
 
+    def file(self, path: str) -> str:
+        return name_from(self.project.location, self.workspace, path)
+
     def folder(self, logs_dir: str) -> str:
         """A `logsDir` as an absolute path. It need not exist yet."""
         _check_path(logs_dir, "logsDir")
-        folder = os.path.realpath(self.project.root / os.path.expanduser(logs_dir.strip()))
+        folder = os.path.realpath(
+            os.path.join(self.workspace, os.path.expanduser(logs_dir.strip()))
+        )
         if not os.path.isdir(existing := _nearest_existing(folder)):
             raise InputError(f"logsDir: {existing} is a file. Give a folder, or leave logsDir out")
         return folder
@@ -68,7 +76,7 @@ class Sessions:
             if self._last is None:
                 raise InputError(f"linewhy found no project: {error}. {_HOW_TO_MEND}") from None
             return self._last
-        self._own = self._session(root)
+        self._own = self._session(root, os.path.realpath(os.path.expanduser(self._root or ".")))
         return self._own
 
     def close(self) -> None:
@@ -84,9 +92,9 @@ class Sessions:
             raise InputError(f"{location.root} is the editor's own folder")
         return location.root
 
-    def _session(self, root: str) -> Session:
+    def _session(self, root: str, workspace: str | None = None) -> Session:
         if root not in self._open:
-            self._open[root] = Session(root)
+            self._open[root] = Session(root, workspace or root)
         return self._open[root]
 
 

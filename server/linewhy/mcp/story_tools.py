@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from linewhy.core.errors import InputError
-from linewhy.core.intake import split_line_range
+from linewhy.core.named_files import split_ranges
 from linewhy.core.neighbourhood import neighbourhood
 from linewhy.core.story import FileStory, LineStory, reason_of
 from linewhy.formats import resume_text
@@ -29,8 +29,8 @@ _LONGEST_REASON = 1500
 
 def why(session: Session, values: Values) -> str:
     project = session.project
-    file, lines = split_line_range(values["file"].strip())
-    path = project.location.relative(file)
+    file, ranges = split_ranges(values["file"])
+    path, lines = session.file(file), (ranges[0][0], ranges[-1][1]) if ranges else None
     if "line" in values:
         lines = values["line"], values.get("endLine") or values["line"]
     elif "endLine" in values:
@@ -123,7 +123,7 @@ WHY = Tool(
     "a deliberate choice. Without line, it lists the file's entries. "
     f"The result is at most {MOST_CHARACTERS:,} characters.",
     (
-        Argument("file", "string", "The file's path, absolute or from the project's root.", True),
+        Argument("file", "string", "The file's path, absolute or relative.", True),
         Argument("line", "integer", "The line, counted from 1 in the saved file.", least=1),
         Argument("endLine", "integer", "The last line, to ask about a range.", least=1),
     ),
