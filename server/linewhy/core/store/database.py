@@ -88,9 +88,9 @@ class Database:
             return self._local_changes, self.value("PRAGMA data_version")
 
     @contextmanager
-    def reading(self) -> Iterator[None]:
+    def reading(self, wait: float = LOCK_WAIT_SECONDS) -> Iterator[None]:
         """One consistent view of the store. It may nest in another transaction."""
-        with self._transaction(write=False, wait=LOCK_WAIT_SECONDS):
+        with self._transaction(write=False, wait=wait):
             yield
 
     @contextmanager
