@@ -110,6 +110,11 @@ def test_input_as_an_editor_saves_it(workspace):
     assert "not UTF-8" in workspace.cli("record", feed=lines[0].encode("utf-16")).stderr
 
 
+def test_a_field_that_redaction_takes_over_the_limit_is_refused(workspace):
+    context = 'password="a" ' * 4000 + "x" * 940_000
+    assert "over the limit" in refusal(workspace.cli("record", feed=feed(entry(context=context))))
+
+
 def test_recording_twice_is_harmless(recorded):
     assert recorded.cli("record", feed=feed(entry("Other", id="one"))).stdout == "one\n"
     assert [found.summary for found in recorded.project.search().activities] == [

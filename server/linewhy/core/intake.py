@@ -77,11 +77,10 @@ class Intake:
 
     def clean(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         """The fields as plain, redacted JSON within the limits."""
-        plain = {valid_unicode(str(key)): _plain(value, key, 1) for key, value in fields.items()}
-        if len(json.dumps(plain, ensure_ascii=False).encode()) > limits.PAYLOAD_BYTES:
-            raise InputError(f"the activity is over the limit of {limits.PAYLOAD_BYTES:,} bytes")
+        plain = _within_limits(fields)
         redacted: dict[str, Any] = self.redactor.value(plain)
-        return redacted
+        # A marker may be longer than its secret, and whoever reads the record checks it again.
+        return redacted if redacted == plain else _within_limits(redacted)
 
     def clean_text(self, text: str) -> str:
         return self.redactor.text(valid_unicode(text))
@@ -90,13 +89,13 @@ class Intake:
         """Redacted edits, without those of files whose path alone is kept."""
         paths = {path for edit in edits for path in (edit.path, edit.old_path) if path}
         excluded = self.exclusions.among(paths)
-        return [
+        redacted = (
             self._redacted(edit)
-            for edit in edits
+            for edit in filter(_is_followed, edits)
             if not {edit.path, edit.old_path} & excluded
             and (edit.patch or edit.before != edit.after or edit.old_path)
-            and not any(why_not_followed(t) for t in (edit.before, edit.after, edit.patch) if t)
-        ]
+        )
+        return list(filter(_is_followed, redacted))
 
     def _completed(self, activity: Activity, identity: str) -> tuple[Activity, int]:
         time, branch = activity.time, activity.branch
@@ -147,6 +146,17 @@ def _checked_id(identity: str) -> str:
     if len(identity) > limits.ID_CHARACTERS or not identity.isprintable() or not identity.strip():
         raise InputError(f"an id must be 1 to {limits.ID_CHARACTERS} printable characters")
     return identity
+
+
+def _within_limits(fields: Mapping[str, Any]) -> dict[str, Any]:
+    plain = {valid_unicode(str(key)): _plain(value, key, 1) for key, value in fields.items()}
+    if len(json.dumps(plain, ensure_ascii=False).encode()) > limits.PAYLOAD_BYTES:
+        raise InputError(f"the activity is over the limit of {limits.PAYLOAD_BYTES:,} bytes")
+    return plain
+
+
+def _is_followed(edit: Edit) -> bool:
+    return not any(why_not_followed(text) for text in (edit.before, edit.after, edit.patch) if text)
 
 
 def _plain(value: object, field: str, depth: int) -> Any:

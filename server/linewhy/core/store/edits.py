@@ -150,8 +150,9 @@ class Edits:
     def changing_in_file(self, line: int, path: str, bound: bytes) -> list[tuple[int, bool]]:
         """The last edits of a file that changed a line: each one's seq, and whether it added it."""
         return self._db.execute(
-            """SELECT edit, added FROM changed_lines WHERE line = ? AND path = ? AND time < ?
-            ORDER BY time DESC LIMIT 2""",
+            """SELECT c.edit, c.added FROM changed_lines c CROSS JOIN edits e ON e.seq = c.edit
+            WHERE c.line = ? AND c.path = ? AND c.time < ?
+            ORDER BY c.time DESC, e.place DESC, c.added DESC LIMIT 2""",
             (line, _path_key(path), time_of(bound)),
         ).fetchall()
 
