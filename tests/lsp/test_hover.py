@@ -64,10 +64,28 @@ async def test_an_entry_in_the_spool_shows_in_the_next_hover(workspace, project,
     with project.store.db.writing(), Project(project.root) as locked_out:
         locked_out.capture(Activity(type="code_generation", summary="Retry", edits=[edit]), "test")
         # The store is locked and behind, and what it has is still told.
-        assert "the gateway takes 20 s" in await neovim.hover(file, 4)
+        assert re.search("takes 20 s.*may be out of date", await neovim.hover(file, 4), re.S)
         assert await neovim.hover(file, 6) is None
     await until(lambda: not spool.waiting(project.location))
+    await neovim.lenses(file)
     assert "Retry" in await neovim.hover(file, 6)
+    assert "out of date" not in await neovim.hover(file, 4)
+
+
+async def test_a_hover_waits_for_a_spool_that_another_writer_holds_up(workspace, project, neovim):
+    raise_timeout(workspace)
+    neovim.open(file := workspace.root / "pay.py", AFTER + "RETRIES = 3\n")
+    await neovim.hover(file, 4)
+    edit = Edit("pay.py", AFTER, AFTER + "RETRIES = 3\n")
+    with project.store.db.writing():
+        for edits in [[]] * 20 + [[edit]]:
+            record = project.intake.prepare(
+                Activity(type="conversation", summary="Retry", edits=edits)
+            )
+            spool.put(project.location, "record", record.to_spool())
+        hover = asyncio.create_task(neovim.hover(file, 6))
+        await asyncio.sleep(0.05)
+    assert "Retry" in await hover
 
 
 async def test_a_backlog_that_cannot_be_settled_is_said_and_not_waited_for(workspace, connect):

@@ -7,12 +7,13 @@ from functools import cached_property
 from pathlib import Path
 
 from cachetools import LRUCache
-from pygls.uris import from_fs_path, to_fs_path
+from pygls.uris import from_fs_path
 
 from linewhy.core.errors import InputError
 from linewhy.core.location import Location, locate
 from linewhy.core.project import Project
 from linewhy.lsp.protocol import Target
+from linewhy.lsp.wire import path_of
 
 _MOST_OPEN_PROJECTS = 16
 
@@ -28,8 +29,7 @@ class Editor:
 
     def location_of(self, uri: str) -> Location | None:
         """The nearest project around a file or folder that has a store."""
-        path = to_fs_path(uri)
-        if not path or "\0" in path:
+        if (path := path_of(uri)) is None:
             return None
         return next(filter(has_store, self._around(os.path.realpath(path))), None)
 
@@ -67,7 +67,7 @@ class Editor:
 
     @cached_property
     def _open_files(self) -> dict[Path, str]:
-        paths = ((to_fs_path(uri), uri) for uri in self.buffers)
+        paths = ((path_of(uri), uri) for uri in self.buffers)
         return {Path(os.path.realpath(path)): uri for path, uri in paths if path}
 
     def _around(self, real: str) -> Iterator[Location]:
@@ -93,7 +93,7 @@ class Subject:
 
     @property
     def path(self) -> str:
-        return self.project.location.relative(to_fs_path(self.target.uri) or "")
+        return self.project.location.relative(path_of(self.target.uri) or "")
 
     @property
     def root_uri(self) -> str:

@@ -1,9 +1,10 @@
 """The requests that the server answers. Each handler unpacks, calls and wraps."""
 
+import os
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from lsprotocol import types
 
@@ -19,12 +20,15 @@ _SWITCH_SECONDS = 0.0002
 _MOST_ROWS = 100_000
 
 
-def serve(root: str | None) -> None:
+def serve(root: str | None) -> NoReturn:
     sys.setswitchinterval(_SWITCH_SECONDS)
     server = Server(root)
     for method, handler in _HANDLERS.items():
         server.feature(method)(handler)
     server.start_io()
+    # Python would wait for a thread that is settling a long backlog, or is waiting for the lock.
+    # Every write is a transaction, so the next reader goes on from where this one stopped.
+    os._exit(0)
 
 
 def _on(method: str) -> Callable[[Handler], Handler]:
@@ -64,8 +68,8 @@ def _configure(ls: Server, params: types.DidChangeConfigurationParams) -> None:
 
 @_on(types.TEXT_DOCUMENT_HOVER)
 async def _hover(ls: Server, params: types.HoverParams) -> types.Hover | None:
-    formats = ls.supports("text_document.hover.content_format") or ()
-    markdown, links = types.MarkupKind.Markdown in formats, ls.options.client_commands
+    preferred, *_ = ls.supports("text_document.hover.content_format") or [None]
+    markdown, links = preferred == types.MarkupKind.Markdown, ls.options.client_commands
     target = Target(params.text_document.uri, params.position.line)
     return await ls.at_once(target, lambda subject: hover.hover(subject, markdown, links))
 

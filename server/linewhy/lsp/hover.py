@@ -7,6 +7,7 @@ from textwrap import dedent
 
 from lsprotocol import types
 
+from linewhy.core import spool
 from linewhy.core.settling import backlog
 from linewhy.core.story import LineStory, reason_of
 from linewhy.formats.markdown import escape
@@ -17,6 +18,7 @@ from linewhy.lsp.markdown import code_block, command_link
 from linewhy.lsp.protocol import Target
 
 _CATCHING_UP = "linewhy is taking in new records. Try again in a moment."
+_BEHIND = Row("caution", "Newer records are still being taken in, so this may be out of date")
 _FIRST = ("reason", "byline", "caution")
 _DIFF = ("removed", "added")
 _LONGEST_NOTE = 80
@@ -33,8 +35,9 @@ def hover(subject: Subject, markdown: bool, links: bool) -> types.Hover | None:
         story = _story(subject)
     if story.is_empty:
         return None
+    doubts = [_BEHIND] if spool.waiting(subject.project.location) else []
     # Under a language's own hover only the first rows show, and a doubt must be among them.
-    rows = sorted(line_rows(story), key=lambda row: row.role not in _FIRST)
+    rows = sorted([*line_rows(story), *doubts], key=lambda row: row.role not in _FIRST)
     if not markdown:
         return _as_hover("\n".join(map(plain, rows)), markdown)
     if not links:

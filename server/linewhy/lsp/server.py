@@ -5,6 +5,7 @@ Each of the three has its own connections, so that none waits for another's lock
 """
 
 import asyncio
+import contextlib
 import logging
 import time
 from collections.abc import Callable
@@ -13,7 +14,6 @@ from typing import Any, TypeVar
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
-from pygls.uris import to_fs_path
 from pygls.workspace import PositionCodec
 
 from linewhy import __version__
@@ -22,28 +22,30 @@ from linewhy.formats.story_text import one_line
 from linewhy.lsp import protocol
 from linewhy.lsp.editor import Editor, Projects, Subject
 from linewhy.lsp.protocol import Options, Status, Target
-from linewhy.lsp.upkeep import Upkeep, is_worth_waiting_for
+from linewhy.lsp.upkeep import Upkeep, awaited_work
+from linewhy.lsp.wire import Wire, path_of
 
 Answer = TypeVar("Answer")
 
 _ROUND_SECONDS = 0.4
 # For this long after a store falls behind, hovers wait for it. Then they answer without it.
-_PATIENCE_SECONDS = 1.0
+_PATIENCE_SECONDS = 2.0
+_GLANCE_SECONDS = 0.005
 
 logger = logging.getLogger(__name__)
 
 
 class Server(LanguageServer):
     def __init__(self, root: str | None) -> None:
-        # pygls breaks lines at form feeds too, so incremental changes would corrupt its copy.
-        super().__init__("linewhy", __version__, types.TextDocumentSyncKind.Full)
+        super().__init__("linewhy", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Wire)
         self.options = Options()
         self.root = root
         self._hover_projects, self._view_projects = Projects(), Projects()
         self._view_thread = ThreadPoolExecutor(1, "views")
         self._upkeep, self._upkeep_thread = Upkeep(), ThreadPoolExecutor(1, "upkeep")
         self._watching: asyncio.Task[None] | None = None
-        self._behind_since: dict[str, float] = {}
+        self._behind_since: dict[tuple[str, str], float] = {}
+        self._is_wanted = asyncio.Event()
         self._problems: list[str] = []
 
     @property
@@ -52,7 +54,7 @@ class Server(LanguageServer):
 
     def editor(self) -> Editor:
         uris = [folder.uri for folder in self.workspace.folders.values()]
-        folders = [path for path in (self.root, *map(to_fs_path, uris)) if path]
+        folders = [path for path in (self.root, *map(path_of, uris)) if path]
         buffers = {open_.uri: open_.source for open_ in self.workspace.text_documents.values()}
         return Editor(folders, buffers)
 
@@ -106,6 +108,7 @@ class Server(LanguageServer):
 
     async def _watch(self) -> None:
         while True:
+            self._is_wanted.clear()
             try:
                 await self._round()
             except Exception as error:
@@ -113,11 +116,16 @@ class Server(LanguageServer):
                 if problems != self._problems:
                     logger.exception("Upkeep failed")
                     self._announce(Status(state="failed", problems=problems))
-            await asyncio.sleep(_ROUND_SECONDS)
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(_ROUND_SECONDS):
+                    await self._is_wanted.wait()
 
     async def _round(self) -> None:
         future = self._upkeep_thread.submit(self._upkeep.round, self.editor(), self.options.trusted)
         status, has_changed = await asyncio.wrap_future(future)
+        if has_changed:
+            # Whatever a store lacks from now on is news, and is waited for afresh.
+            self._behind_since.clear()
         if has_changed or status["problems"] != self._problems:
             self._announce(status)
 
@@ -132,12 +140,18 @@ class Server(LanguageServer):
         self.refresh()
 
     async def _wait_for_news(self, subject: Subject) -> None:
-        root = subject.project.location.root
-        if not is_worth_waiting_for(subject.project):
-            self._behind_since.pop(root, None)
+        """Let a hover show what an agent did a moment ago.
+
+        Another thread or process may be the one that takes it in, so the store itself is watched.
+        """
+        project = subject.project
+        if (work := awaited_work(project)) is None:
             return
-        since = self._behind_since.setdefault(root, time.monotonic())
-        if (left := since + _PATIENCE_SECONDS - time.monotonic()) > 0:
-            await asyncio.wait([asyncio.create_task(self._round())], timeout=left)
-            if not is_worth_waiting_for(subject.project):
-                self._behind_since.pop(root, None)
+        since = self._behind_since.setdefault((project.location.root, work), time.monotonic())
+        while time.monotonic() < since + _PATIENCE_SECONDS:
+            self.start_watching()
+            self._is_wanted.set()
+            await asyncio.sleep(_GLANCE_SECONDS)
+            if awaited_work(project) is None:
+                self._behind_since.clear()
+                return

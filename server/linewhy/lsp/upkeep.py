@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from typing import Literal
 
 from linewhy.core import spool
 from linewhy.core.errors import LinewhyError
@@ -13,7 +14,7 @@ from linewhy.lsp.editor import Editor, Projects
 from linewhy.lsp.protocol import Status
 
 # A hover waits for this many entries of the spool, and not for more.
-_SHORT_SPOOL = 16
+_SHORT_SPOOL = 200
 # After this long, a lens or a row that says "just now" is drawn again.
 _DATED_SECONDS = 60
 
@@ -60,10 +61,10 @@ class Upkeep:
                 follower.start()
 
 
-def is_worth_waiting_for(project: Project) -> bool:
-    """Whether a round is about to bring in what an agent did a moment ago."""
+def awaited_work(project: Project) -> Literal["spool", "backlog"] | None:
+    """What a store still lacks, if it is worth a hover's wait."""
     if 0 < len(spool.waiting(project.location)) <= _SHORT_SPOOL:
-        return True
+        return "spool"
     with contextlib.suppress(LinewhyError), project.store.db.reading():
-        return bool(backlog(project.store, 1))
-    return False
+        return "backlog" if backlog(project.store, 1) else None
+    return None

@@ -1,0 +1,60 @@
+"""Messages that pygls gets wrong: ranged changes, malformed requests and unusual file URIs."""
+
+import re
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
+from pygls.protocol import LanguageServerProtocol, lsp_method
+from pygls.uris import to_fs_path
+from pygls.workspace import PositionCodec
+
+_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
+_THIS_HOST = re.compile(r"^file://localhost/", re.IGNORECASE)
+
+
+class Wire(LanguageServerProtocol):
+    @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
+    def lsp_text_document__did_change(self, params: types.DidChangeTextDocumentParams) -> None:
+        """pygls takes a ranged change for the whole text, or else ends lines at form feeds too."""
+        uri, workspace = params.text_document.uri, self.workspace
+        document = workspace.get_text_document(uri)
+        # A document that was never opened has no version, and no text that a range could be in.
+        text = None if document.version is None else document.source
+        for change in params.content_changes:
+            if not isinstance(change, types.TextDocumentContentChangePartial):
+                text = change.text
+            elif text is not None:
+                start = _offset(text, change.range.start, workspace.position_codec)
+                end = _offset(text, change.range.end, workspace.position_codec)
+                text = text[:start] + change.text + text[end:]
+        if text is not None:
+            version = params.text_document.version
+            workspace.put_text_document(types.TextDocumentItem(uri, "", version, text))
+
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        """pygls leaves a malformed request unanswered, and its client waiting."""
+        try:
+            return super().structure_message(data)
+        except JsonRpcInvalidParams as error:
+            if "id" in data and "method" in data:
+                self._send_response(data["id"], error=error.to_response_error())
+            raise
+
+
+def path_of(uri: str) -> str | None:
+    """None for whatever is not a file."""
+    try:
+        path = to_fs_path(_THIS_HOST.sub("file:///", uri))
+    except ValueError:
+        return None
+    return path if path and "\0" not in path else None
+
+
+def _offset(text: str, position: types.Position, codec: PositionCodec) -> int:
+    """A position past the end of a line, or of the text, is that end."""
+    for number, line in enumerate(_LINE.finditer(text)):
+        if number == position.line:
+            within = types.Position(0, min(position.character, codec.client_num_units(line[1])))
+            return line.start() + codec.position_from_client_units([line[1]], within).character
+    return len(text)
