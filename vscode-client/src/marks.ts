@@ -64,6 +64,7 @@ export function registerMarks(server: Server, status: Status): vscode.Disposable
     server.onDidChange(() => redraw(0)),
     vscode.window.onDidChangeVisibleTextEditors(() => redraw(0)),
     vscode.window.onDidChangeActiveTextEditor(() => {
+      cursorLine = undefined;
       hideReason();
       status.showBlocks([]);
       redraw(0);
