@@ -15,6 +15,7 @@ from langchain_core.tools import tool
 from examples.scripted_model import call, say
 from linewhy.core.clipping import clip
 from linewhy.core.redaction import Redactor
+from linewhy.core.store import database
 from linewhy_integrations.langchain.backlog import Backlog
 from tests.langchain_capture.agents import (
     PAY,
@@ -56,6 +57,27 @@ def test_a_locked_store_loses_nothing(workspace):
     story = workspace.project.why("pay.py", 1)
     assert story.reason == "Slow gateway"
     assert [(t.summary, t.status) for t in story.surroundings.tasks] == [(REQUEST, "done")]
+
+
+def test_a_store_that_locks_out_readers_is_not_waited_for(workspace, monkeypatch):
+    workspace.agent("Earlier", {"other.py": "x = 1\n"})
+    workspace.project.close()
+    waits, execute = [], database._execute_when_free
+
+    def noting(connection, sql, wait):
+        waits.append(wait)
+        return execute(connection, sql, 0)
+
+    with closing(sqlite3.connect(workspace.project.location.database)) as other:
+        other.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
+        with monkeypatch.context() as patched:
+            patched.setattr(database, "_execute_when_free", noting)
+            run(workspace, agent_with([]), thread="1")
+    assert max(waits) < 1
+    assert [(a.summary, a.status) for a in logged(workspace)] == [
+        ("Earlier", None),
+        (REQUEST, "done"),
+    ]
 
 
 @pytest.mark.parametrize("pragma", ["query_only = 1", "max_page_count = 1"])

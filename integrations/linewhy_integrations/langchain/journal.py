@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
-from linewhy.core import clock
+from linewhy.core import clock, recorder
 from linewhy.core.activity import Amendment
 from linewhy.core.errors import StoreError
 from linewhy.core.failures import log_failure
 from linewhy.core.project import Project
 from linewhy.core.research_cap import apply_research_cap
+from linewhy.core.store import Store
 from linewhy.core.store.surroundings import latest_run_task
 from linewhy.core.worktree import Changes
 from linewhy_integrations.langchain.backlog import Backlog
@@ -21,6 +22,7 @@ from linewhy_integrations.langchain.tool_kinds import kind_of, only_looks
 from linewhy_integrations.langchain.watching import Watcher
 
 ROUTE = "langchain"
+_READ_WAIT_SECONDS = 0.5
 # langchain-community's file tools report a failure as a result.
 _ERROR_AS_TEXT = "Error: "
 
@@ -54,8 +56,7 @@ class Journal:
 
     def take_up(self, task: Task) -> None:
         """Carry on an unfinished task, which another handler or process may have begun."""
-        with self.guard(), self._project.reading():
-            store = self._project.store
+        with self.guard(), self._reading() as store:
             if task.parent is None:
                 earlier = latest_run_task(store, task.session) if task.session else None
             else:
@@ -120,11 +121,19 @@ class Journal:
     def flush(self) -> None:
         self._backlog.flush()
 
+    @contextmanager
+    def _reading(self) -> Iterator[Store]:
+        """A program that locks out readers too must not hold the agent up."""
+        store = self._project.store
+        recorder.drain(store)
+        with store.db.reading(wait=_READ_WAIT_SECONDS):
+            yield store
+
     def _record_task(self, task: Task) -> None:
         earlier = None
         if task.parent is None and task.session:
-            with self.guard(), self._project.reading():
-                earlier = latest_run_task(self._project.store, task.session)
+            with self.guard(), self._reading() as store:
+                earlier = latest_run_task(store, task.session)
         self._project.capture(self._entries().task(task), ROUTE)
         # Once its thread has moved on, a run that paused or failed will not be taken up.
         if earlier and earlier.status == "open" and "durationMs" in (earlier.details or {}):
