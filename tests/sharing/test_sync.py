@@ -222,6 +222,27 @@ def test_a_rewrite_starts_at_the_sync_that_sent_the_forgotten_record(team, one, 
         assert places_with("regretted", clone.store_dir, one.store_dir, team.remote) == []
 
 
+def test_a_clone_that_has_sent_nothing_does_not_go_through_its_records_again(team, one, two):
+    def work_of_a_sync():
+        db, instructions = two.project.store.db, []
+        with db.reading():
+            connection = db.execute("SELECT 1").connection
+        connection.set_progress_handler(lambda: instructions.append(1), 1)
+        assert two.sync().sent == 0
+        return len(instructions)
+
+    one.project.record_all([Activity(type="conversation", summary=str(n)) for n in range(300)])
+    one.sync()
+    two.sync()
+    assert 0 < work_of_a_sync() < 1000
+    first = two.note("regretted")
+    assert two.sync().sent == 1
+    forget(two.project, [first])
+    assert two.sync().rewritten
+    team.git("gc", "-q", "--prune=now")
+    assert places_with("regretted", team.remote) == []
+
+
 def test_a_sync_that_sends_nothing_keeps_no_copy_of_what_was_forgotten(team, one):
     regretted = one.note("regretted")
     one.sync()

@@ -40,7 +40,7 @@ class Synced:
 
 
 class _Sent(NamedTuple):
-    """A commit that a sync left this clone's ref at, and the last `seq` that it covers."""
+    """Where a sync left this clone's ref, if there is one, and the last `seq` that it covers."""
 
     tip: str | None = None
     seq: int = 0
@@ -118,7 +118,7 @@ def _send(
     with store.db.reading():
         history, seq = _history(store, result.remote), outbox.last_seq(store)
         held = found.held if found else {}
-        if found is None and tip is not None:
+        if tip == history[-1].tip:
             # What was sent before the first erased record can stay, and nobody reads it again.
             first = outbox.first_erased(store, history[-1].seq)
             kept = [sent for sent in history if first is None or sent.seq < first]
@@ -178,12 +178,12 @@ def _awaits_rewrite(store: Store, remote: str) -> bool:
 
 
 def _last_sent(store: Store, remote: str) -> _Sent:
-    return (_history(store, remote) or [_Sent()])[-1]
+    return _history(store, remote)[-1]
 
 
 def _history(store: Store, remote: str) -> list[_Sent]:
     with store.db.reading():
-        return [_Sent(*sent) for sent in meta.get(store.db, _sent_key(remote)) or ()]
+        return [_Sent(*sent) for sent in meta.get(store.db, _sent_key(remote)) or [()]]
 
 
 def _sent_key(remote: str) -> str:
