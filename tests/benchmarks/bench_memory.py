@@ -98,9 +98,12 @@ async def measure_tools(workspace):
                 # Paced, so that the calls meet the mirror's writes.
                 await asyncio.sleep(0.01)
             report(f"{name}, p95", percentile(times, 0.95), "ms", at_most)
+            return times
 
         numbers = range(2 * CALLS)
-        await measure("log_activity", "log_activity", map(log, numbers), 15)
+        # Enough of them to meet the text index's merging of what the import left.
+        times = await measure("log_activity", "log_activity", map(log, range(4 * CALLS)), 15)
+        report("log_activity after the import, longest", max(times), "ms")
         mirrored = (log(number, logsDir="logs") for number in numbers)
         await measure("log_activity with logsDir", "log_activity", mirrored, 15)
         await measure("log_activity that reports an edit", "log_activity", map(edited, numbers), 15)

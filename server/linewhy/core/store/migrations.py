@@ -90,11 +90,12 @@ _FORMAT_1 = (
         text, content = '', columnsize = 0, detail = none,
         tokenize = "ascii tokenchars ' !""#$%&''()*+,-./:;<=>?@[\]^_`{|}~'"
     )""",
-    # With the defaults, an import spends most of its time merging small segments.
+    # With the defaults, an import spends most of its time merging small segments. And every
+    # few hundred writes, one would merge a whole level at once, an import's segments included.
     *(
         f"INSERT INTO {table} ({table}, rank) VALUES {setting}"
         for table in ("trigrams", "short_grams")
-        for setting in ("('hashsize', 33554432)", "('automerge', 8)")
+        for setting in ("('hashsize', 33554432)", "('automerge', 8)", "('crisismerge', 100)")
     ),
     # roo-logger files that were read or are written, and the entries that a second one holds too.
     """CREATE TABLE log_files (
