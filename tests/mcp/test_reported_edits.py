@@ -244,6 +244,7 @@ def test_a_persons_much_older_change_with_no_call_since(workspace, tools, monkey
         {"type": "error_encountered", "files": ["pay.py"]},
         {"summary": "About to raise the timeout", "files": ["pay.py"]},
         {"details": {"reference_file": "pay.py"}},
+        {"files": ["cart.py"], "details": {"caller": "pay.py"}},
         {"summary": "Copied an idea from pay.py"},
     ],
 )

@@ -51,6 +51,11 @@ _LOOKED_AT_KEY = re.compile(
     r"(?<![a-z])(read|see|refs?)(?![a-z])|referenc|related|inspect|viewed|based|参照|参考|関連",
     re.IGNORECASE,
 )
+# Beside a list of `files`, a path under any other key, such as `caller`, is only mentioned.
+_CHANGED_KEY = re.compile(
+    r"file|path|target|chang|modif|creat|add|edit|updat|delet|remov|writ|ファイル|パス|対象|変更|作成",
+    re.IGNORECASE,
+)
 _WORD = re.compile(r"[a-z]{4,}|\d{2,}|[\u30a1-\u30fc\u3400-\u9fff]{2}")
 
 
@@ -76,7 +81,9 @@ def claim_of(activity: Activity, given: Sequence[Named], in_details: Sequence[Na
         named += [
             file
             for file in in_details
-            if file.path not in listed and not _LOOKED_AT_KEY.search(file.keys)
+            if file.path not in listed
+            and not _LOOKED_AT_KEY.search(file.keys)
+            and (not listed or _CHANGED_KEY.search(file.keys))
         ]
     changed: dict[str, Ranges] = {file.path: [] for file in named}
     for file in named:
