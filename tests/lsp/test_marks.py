@@ -34,6 +34,7 @@ async def test_the_file_lens_counts_entries_that_own_no_line(workspace, file, ne
     [message] = neovim.client.messages
     assert message.message.startswith("# pay.py: 3 activities\n\nWhy: because: Read the client")
     assert "Lines: 1-2, 7-9" in message.message
+    assert "Lines now" not in message.message
 
     workspace.write("mine.py", "print(1)\n")
     assert await neovim.lenses(workspace.root / "mine.py") == []

@@ -23,5 +23,5 @@ test("Neovim shows the hover and the lens", () => {
   const seen = JSON.parse(output) as { hover: string; lens: string; story: string };
   assert.match(seen.hover, /Why:.* because: Raise the timeout.*- TIMEOUT = 5\n\+ TIMEOUT = 30/s);
   assert.match(seen.lens, /^1 agent activity · last: Raise the timeout/);
-  assert.match(seen.story, /^# pay.py: 1 activity.*Lines: 3/s);
+  assert.match(seen.story, /^# pay.py: 1 activity.*Lines: 3$/s);
 });

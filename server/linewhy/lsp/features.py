@@ -101,8 +101,8 @@ async def _highlights(
 
 
 async def _tell_story(ls: Server, target: dict[str, Any]) -> None:
-    text = (await _page(ls, target))["text"]
-    ls.window_show_message(types.ShowMessageParams(types.MessageType.Info, text.strip()))
+    text = pages.without_actions(await _page(ls, target))
+    ls.window_show_message(types.ShowMessageParams(types.MessageType.Info, text))
 
 
 @_on(protocol.BLOCKS)

@@ -94,6 +94,14 @@ def page(subject: Subject, codec: PositionCodec) -> Page:
     return Page(text="\n".join(out.lines) + "\n", links=out.links)
 
 
+def without_actions(page: Page) -> str:
+    """For a message, where words such as "Diff" would lead nowhere."""
+    links = (link for link in page["links"] if link["command"] == protocol.SHOW_DIFF)
+    dropped = {link["range"].start.line for link in links}
+    lines = enumerate(page["text"].split("\n"))
+    return "\n".join(line for number, line in lines if number not in dropped).strip()
+
+
 def _write_line(out: _Writer, story: LineStory) -> None:
     out.heading(f"{story.path}:{story.line}")
     if story.is_empty:
