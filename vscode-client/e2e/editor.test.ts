@@ -68,6 +68,22 @@ test("marks, the current line's reason and lenses follow typing, records and set
   });
 });
 
+test("the reason follows the cursor in each of two editors", async () => {
+  await code.window(shop("split").root, "pay.py", async (window) => {
+    await becomes(window.status, /4 agent lines/);
+    await window.goTo(3);
+    await window.command("View: Split Editor Right");
+    await window.page.locator(".editor-instance").nth(1).waitFor();
+    await window.goTo(2);
+    await becomes(window.note, "because: Add refunds");
+    await window.command("View: Focus First Editor Group");
+    await becomes(window.cursorLine, 3);
+    await window.press("ArrowUp");
+    // Sooner than the redraw that comes every minute anyway.
+    await eventually(async () => assert.equal(await window.note(), "because: Add refunds"), 20_000);
+  });
+});
+
 test("the keyboard walks between changes, and links lead to the story, diff and lines", async () => {
   // A percent sign in a path must survive a command link.
   const project = shop("決済 100%25 links");

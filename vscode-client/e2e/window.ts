@@ -12,8 +12,8 @@ export const PATIENCE_MS = 120_000;
 export const ONE_TRY = { timeout: 5000 };
 
 /** Repeats `check` until it stops throwing. */
-export async function eventually<T>(check: () => Promise<T> | T): Promise<T> {
-  const deadline = Date.now() + PATIENCE_MS;
+export async function eventually<T>(check: () => Promise<T> | T, ms = PATIENCE_MS): Promise<T> {
+  const deadline = Date.now() + ms;
   for (;;) {
     try {
       return await check();
