@@ -55,7 +55,7 @@ def test_a_file_has_one_name_from_anywhere(recorded, tmp_path):
     for done in (
         recorded.cli("why", "--json", "pay.py:2", cwd=source),
         recorded.cli("why", "--json", f"{source / 'pay.py'}:2"),
-        recorded.cli("why", "--json", "src\\pay.py:2"),
+        recorded.cli("why", "--json", "src\\pay.py:2:7"),
         recorded.cli("why", "--json", "--root", source, "src/pay.py:2", cwd=tmp_path),
         recorded.cli("--root", recorded.root, "why", "--json", "src/pay.py:2", cwd=tmp_path),
     ):

@@ -118,6 +118,17 @@ def test_a_shared_licence_does_not_move_when_its_file_is_deleted(scene):
     assert set(scene.letters("b.py")) == {" "}
 
 
+def test_boilerplate_does_not_move_when_its_file_is_deleted(scene):
+    def tests(name, call):
+        return "".join(f"def test_{name}_{n}():\n    {call}(t, error)\n" for n in range(3))
+
+    scene.put("A", {"a.py": tests("pay", "require.no_error")})
+    scene.put(None, {"b.py": tests("ship", "check")})
+    scene.swap("B", "def", "by_B = 1\ndef", "b.py")
+    scene.put(None, {"a.py": None, "b.py": tests("ship", "require.no_error")})
+    assert set(scene.letters("b.py")) == {" "}
+
+
 def test_a_whole_rewrite_owns_only_what_changed(scene):
     scene.person(PAY)
     scene.swap("B", "timeout=30", "timeout=60")

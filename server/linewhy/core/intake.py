@@ -20,11 +20,11 @@ from linewhy.core.redaction import Redactor
 from linewhy.core.settings import Settings
 from linewhy.core.source_files import why_not_followed
 
-_LINE_RANGE = re.compile(r":(\d{1,9})(?:-(\d{1,9}))?$")
+_LINE_RANGE = re.compile(r":(\d{1,9})(?:-(\d{1,9})|:\d{1,9})?$")
 
 
 def split_line_range(reference: str) -> tuple[str, tuple[int, int] | None]:
-    """Take `pay.py:10-24` or `pay.py:10` apart."""
+    """Take apart `pay.py:10-24`, `pay.py:10`, or `pay.py:10:4` as a compiler prints it."""
     found = _LINE_RANGE.search(reference)
     if found is None:
         return reference, None

@@ -1,5 +1,6 @@
 """Assembling answers from a file's marks and the store."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -36,7 +37,8 @@ def blame(store: Store, path: str, file: Attributed) -> Blame:
         else LineOwner(number)
         for number, mark in enumerate(file.marks, 1)
     ]
-    return Blame(path, lines, file.lines, activities)
+    sources = {name for mark in file.marks if mark for name, _ in mark.loans} - {path}
+    return Blame(path, lines, file.lines, activities, sorted(sources))
 
 
 def first_lines(file: Attributed, first: int, last: int) -> list[int]:
@@ -76,6 +78,7 @@ def line_story(store: Store, path: str, file: Attributed, line: int, history: bo
 
 
 def file_story(store: Store, path: str, owners: Blame | None, limit: int) -> FileStory:
+    names = _names(store, path, owners.sources if owners else [])
     ranges: dict[str, list[tuple[int, int]]] = defaultdict(list)
     for owner in owners.lines if owners else ():
         if owner.activity is not None:
@@ -84,21 +87,31 @@ def file_story(store: Store, path: str, owners: Blame | None, limit: int) -> Fil
             own.append((first, owner.line))
     # Lines that came from another file bring activities that never named this one.
     known = owners.activities.values() if owners else ()
-    guests = [activity for activity in known if path not in (activity.files or ())]
+    earlier = (activity for name in names[1:] for activity in store.activities.naming(name, limit))
+    guests = [*{a.id: a for a in (*known, *earlier) if path not in (a.files or ())}.values()]
     listed = store.activities.naming(path, limit) + guests
     listed.sort(key=lambda activity: (activity.time, activity.id), reverse=True)
     entries = [
-        FileEntry(activity, ranges[activity.id], _deleted(store, activity, path))
+        FileEntry(activity, ranges[activity.id], _deleted(store, activity, names))
         for activity in listed[:limit]
     ]
     return FileStory(path, entries, store.activities.count_naming(path) + len(guests))
 
 
-def _deleted(store: Store, activity: Activity, path: str) -> list[tuple[int, str]]:
+def _names(store: Store, path: str, sources: list[str]) -> list[str]:
+    """Its own, those of files that are gone and whose lines are here, and their earlier ones."""
+    root = store.db.location.root
+    names = [path, *(name for name in sources if not os.path.exists(os.path.join(root, name)))]
+    for name in names:
+        names += [old for old in store.edits.renamed_to(name) if old not in names]
+    return names
+
+
+def _deleted(store: Store, activity: Activity, names: list[str]) -> list[tuple[int, str]]:
     return [
         (line + 1, text)
         for edit in store.edits.of_activity(activity.id)
-        if path in (edit.path, edit.old_path)
+        if edit.path in names or edit.old_path in names
         for line, text in store.steps.changes(edit.seq).deleted
     ]
 

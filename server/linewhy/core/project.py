@@ -99,7 +99,8 @@ class Project:
             file = self._attributed(name, text)
             if not 1 <= first <= len(file.lines):
                 where = "is past the end" if first > 0 else "does not exist: lines count from 1"
-                raise InputError(f"line {first} {where} ({name} has {len(file.lines)} lines)")
+                size = f"{len(file.lines)} line{'' if len(file.lines) == 1 else 's'}"
+                raise InputError(f"line {first} {where} ({name} has {size})")
             if last < first:
                 raise InputError(f"the range {first}-{last} ends before it starts")
             lines = narrator.first_lines(file, first, last) or [first]

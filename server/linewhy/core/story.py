@@ -23,6 +23,8 @@ class Blame:
     # The lines' text, redacted.
     texts: list[str]
     activities: dict[str, Activity]
+    # The files that lines came from with no edit to tell of it.
+    sources: list[str] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from linewhy.core.lineage.align import align
 from linewhy.core.lineage.carry import after_fate, carried, pieces, source_mark
-from linewhy.core.lineage.lines import UNKNOWN, weight
+from linewhy.core.lineage.lines import UNKNOWN, is_import, weight
 from linewhy.core.lineage.marks import Change, Changes, Fate, Mark, Marks
 from linewhy.core.lineage.moves import is_scrap
 from linewhy.core.lineage.pairing import NONE, Pairing
@@ -68,6 +68,9 @@ class Advance:
             is_new = set(written).difference(*found).__contains__
             heavy = [piece for piece in heavy if not is_scrap(lines, piece, is_new)]
             moved = {j for piece in (found if whole else heavy) for j in piece}
+            # Files gain and lose the same imports without anything having moved.
+            if all(is_import(lines[j]) or not weight(lines[j]) for j in moved):
+                continue
             for j in moved.intersection(written):
                 self._touch(j, Fate.MOVED, pairing, donor.marks)
 
@@ -82,7 +85,11 @@ class Advance:
             if pairing.source[j] != NONE:
                 self._note(j, fate, pairing, self._before)
         old = pairing.old
-        deleted = [(i, old.lines[i]) for i in pairing.unpaired_old() if old.keys[i]]
+        replaced = [
+            pairing.source[j] for j in self.unsettled if pairing.fates.get(j) == Fate.REPLACED
+        ]
+        gone = sorted(pairing.unpaired_old() + replaced)
+        deleted = [(i, old.lines[i]) for i in gone if old.keys[i]]
         return Changes(self._changes, deleted)
 
     def _touch(self, j: int, fate: Fate, pairing: Pairing, marks: Marks) -> None:

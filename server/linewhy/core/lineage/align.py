@@ -11,6 +11,7 @@ from linewhy.core.lineage.marks import Fate
 from linewhy.core.lineage.moves import MOVED_WEIGHT, find_moves
 from linewhy.core.lineage.pairing import NONE, Pairing
 from linewhy.core.lineage.regroup import regroup
+from linewhy.core.lineage.repairs import keep_closers_with_their_block, prefer_equal_indentation
 
 
 def align(
@@ -20,11 +21,13 @@ def align(
     pairing = Pairing(old, new)
     if known is None:
         pairing.pair_in_order(*match_in_order(pairing.old, pairing.new))
+        prefer_equal_indentation(pairing)
     else:
         for i, j, size in known:
             pairing.pair_in_order(range(i, i + size), range(j, j + size))
     if NONE in pairing.source and NONE in pairing.target:
         regroup(pairing, style_of(path))
+        keep_closers_with_their_block(pairing)
         find_moves(pairing)
         find_sorted_imports(pairing)
         _rematch_gaps(pairing)

@@ -5,15 +5,17 @@ import re
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Indel
 
-from linewhy.core.lineage.lines import UNKNOWN
+from linewhy.core.lineage.lines import UNKNOWN, skeleton
 from linewhy.core.lineage.marks import Fate
 from linewhy.core.lineage.pairing import NONE, Pairing
 
 _MOST_COMPARISONS = 40_000
 _COMPARED_CHARACTERS = 400
-# Unspaced scripts have no words to count, so each of their characters is one.
-_WORD = re.compile(r"[A-Za-z0-9_]+|\w")
-_ASSIGNED = re.compile(r"[^=:(]*\w[^=:(]*[=:]")
+_SHORTEST_PART = 8
+# In unspaced scripts a character is a word, but katakana spell one and hiragana only inflect.
+_WORD = re.compile(r"[A-Za-z0-9_]+|[ァ-ー]+|(?![ぁ-ゖ])\w")
+# A name that is given a value; not a comment's label or a URL's scheme.
+_ASSIGNED = re.compile(r"(?![#/])[^=:(]*\w[^=:(]*[=:](?!//)")
 
 
 def find_alterations(pairing: Pairing) -> None:
@@ -27,6 +29,7 @@ def find_alterations(pairing: Pairing) -> None:
                 pairing.pair(i, j, Fate.ALTERED)
         if len(old) * len(new) <= _MOST_COMPARISONS:
             _pair_most_similar(pairing, old, new)
+            _pair_wrapped(pairing, old, new)
         for i, j in facing:
             if pairing.target[i] == pairing.source[j] == NONE:
                 pairing.pair(i, j, Fate.REPLACED)
@@ -48,6 +51,29 @@ def _pair_most_similar(pairing: Pairing, old: dict[int, str], new: dict[int, str
     for _, i, j in sorted(options):
         if pairing.target[i] == pairing.source[j] == NONE and is_related(old[i], new[j]):
             pairing.pair(i, j, Fate.ALTERED)
+
+
+def _pair_wrapped(pairing: Pairing, old: dict[int, str], new: dict[int, str]) -> None:
+    """A line that was changed, and then wrapped, stands in several that together are like it."""
+    free = [j for j in new if pairing.is_unpaired(j) or pairing.fates[j] == Fate.ALTERED]
+    for i, key in old.items() if len(new) > len(old) else ():
+        whole = skeleton(key)
+        for j in (j for j in free if new[j].endswith(("(", "[", "{"))):
+            head = skeleton(new[j])
+            if not head or not whole.startswith(head) or pairing.target[i] not in (NONE, *free):
+                continue
+            indent = _indent(pairing, j)
+            end = next((n for n in new if n > j and _indent(pairing, n) <= indent), j)
+            parts = [n for n in range(j, end + 1) if pairing.source[n] in (NONE, i)]
+            joined = b"".join(skeleton(pairing.new.keys[n]) for n in parts)
+            if len(whole) > len(head) + _SHORTEST_PART and fuzz.ratio(whole, joined) >= 75:
+                for n in parts:
+                    pairing.pair(i, n, Fate.ALTERED)
+                break
+
+
+def _indent(pairing: Pairing, j: int) -> int:
+    return len(pairing.new.lines[j]) - len(pairing.new.lines[j].lstrip())
 
 
 def is_related(old: str, new: str) -> bool:

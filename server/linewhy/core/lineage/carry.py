@@ -74,7 +74,10 @@ def _drop_ambiguous(pairing: Pairing) -> None:
         keys = [new[j] for j in piece]
         text = "\n" + "\n\n".join(keys) + "\n"
         edges = [old[i] if 0 <= i < len(old) else UNKNOWN for i in (first - 1, last + 1)]
-        light = sum(map(weight, keys)) < _PIECE_WEIGHT and edges != [UNKNOWN, UNKNOWN]
+        heaviness = sum(map(weight, keys))
+        # A whole hunk, however short, counts where it stands near its line number.
+        is_whole_hunk = edges == [UNKNOWN, UNKNOWN] and abs(first - piece[0]) <= 10 + 5 * heaviness
+        light = heaviness < _PIECE_WEIGHT and not is_whole_hunk
         if UNKNOWN not in keys and (
             (light and not _between_known(pairing, piece))
             or new_text.count(text) > max(1, old_text.count(text))

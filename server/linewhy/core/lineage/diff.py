@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from itertools import compress, repeat
+from itertools import compress, pairwise, repeat
 from operator import ne, not_
 
 from rapidfuzz.distance import Indel
 
-from linewhy.core.lineage.lines import shared_ends
+from linewhy.core.lineage.lines import TELLING, shared_ends, weight
 from linewhy.core.lineage.shortest_edit import shared_runs
 from linewhy.core.lineage.sliding import Side, slide
 
@@ -18,6 +18,8 @@ Run = tuple[int, int, int]
 # Past this many differing lines, a search in Python is too slow, and any longest match will do.
 _LONGEST_SEARCH = 160
 _NEARBY = 100
+# One line alone more likely moved across the boilerplate.
+_FEWEST_ANCHORS = 2
 _REWRITTEN = re.compile("[nc]{8,}")
 
 
@@ -38,6 +40,7 @@ def common_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Run]:
 def match_in_order(old: Side, new: Side) -> tuple[list[int], list[int]]:
     """The positions of the shared lines in each text. Indentation does not count."""
     olds, news = _changed(old.keys, new.keys)
+    _anchor(old.keys, new.keys, olds, news)
     if len(old.keys) == len(new.keys) and olds != news:
         olds, news = _in_place(old.keys, new.keys, olds, news)
     for side, changed in ((old, olds), (new, news)):
@@ -65,6 +68,39 @@ def _changed(old: list[str], new: list[str]) -> tuple[set[int], set[int]]:
         new_changed.update(news[done_new:j])
         done_old, done_new = i + size, j + size
     return old_changed, new_changed
+
+
+def _anchor(old: list[str], new: list[str], olds: set[int], news: set[int]) -> None:
+    """Where boilerplate has outvoted the lines that name a block, match those lines first."""
+    lost = {
+        key for key in {old[i] for i in olds} & {new[j] for j in news} if weight(key) >= TELLING
+    }
+    if not lost:
+        return
+    in_old, in_new = Counter(old), Counter(new)
+    unique = {key for key, count in in_old.items() if count == 1 == in_new.get(key)}
+    if unique.isdisjoint(lost):
+        return
+    # Between two unique lines that did match, any others are in question.
+    held = [
+        [-1, *(n for n, key in enumerate(keys) if key in unique and n not in changed), len(keys)]
+        for keys, changed in ((old, olds), (new, news))
+    ]
+    for (i, i_end), (j, j_end) in zip(*map(pairwise, held), strict=True):
+        if min(i_end - i, j_end - j) < 3:
+            continue
+        a = [n for n in range(i + 1, i_end) if old[n] in unique and old[n] in lost]
+        b = [n for n in range(j + 1, j_end) if new[n] in unique and new[n] in lost]
+        runs = common_runs([old[n] for n in a], [new[n] for n in b])
+        anchors = [(a[x + n], b[y + n]) for x, y, size in runs for n in range(size)]
+        if len(anchors) < _FEWEST_ANCHORS:
+            continue
+        olds.difference_update(range(i, i_end))
+        news.difference_update(range(j, j_end))
+        for (x, y), (x_end, y_end) in pairwise([(i, j), *anchors, (i_end, j_end)]):
+            gone, added = _changed(old[x + 1 : x_end], new[y + 1 : y_end])
+            olds.update(x + 1 + n for n in gone)
+            news.update(y + 1 + n for n in added)
 
 
 def _worth_matching(
@@ -97,6 +133,6 @@ def _in_place(
     differing = set(compress(range(len(old)), map(ne, old, new)))
     if len(differing) <= 2 * len(news):
         counts = Counter(old)
-        if all(counts[old[i]] > 1 for i in differing - olds):
+        if len(differing) == len(news) or all(counts[old[i]] > 1 for i in differing - olds):
             return differing, differing
     return olds, news

@@ -20,6 +20,10 @@ class Style(NamedTuple):
     # The comma of `(x,)` makes it a tuple.
     tuples: bool = False
     markdown: bool = False
+    # A space ends an argument, so `build/ tmp` is not `build/tmp`.
+    shell: bool = False
+    # An entry gains its comma only because another follows.
+    json: bool = False
 
 
 def _styles(suffixes: str, style: Style) -> dict[str, Style]:
@@ -30,7 +34,9 @@ _STYLES = {
     **_styles("py pyi", Style(optional_semicolons=True, tuples=True)),
     **_styles("js jsx mjs cjs ts tsx mts cts vue svelte astro", Style(True, True, True)),
     **_styles("css scss less", Style(optional_semicolons=True)),
-    **_styles("c h cc cpp hpp cs go java kt scala swift sh bash zsh sql", Style(False)),
+    **_styles("c h cc cpp hpp cs go java kt scala swift sql", Style(False)),
+    **_styles("sh bash zsh", Style(shell=True)),
+    **_styles("json jsonc", Style(json=True)),
     **_styles("md mdx markdown", Style(optional_semicolons=True, markdown=True)),
     "rs": Style(either_quote=False, tuples=True),
 }
@@ -128,6 +134,10 @@ def outline(line: str, style: Style) -> bytes:
 
 def canonical(code: str, following: str, style: Style) -> list[str]:
     """The tokens that matter. `following` is the next line, which shows if a comma is trailing."""
+    if style.shell:
+        return re.findall(r"""(?:"[^"]*"|'[^']*'|[^\s;|&<>(){}])+|\S""", code)
+    if style.json:
+        code = code.removesuffix(",")
     tokens = [_plain(token, style) for token in _TOKEN[style.either_quote].findall(code)]
     tokens = (_without_javascript_taste if style.javascript else _with_strings_joined)(tokens)
     closes_next = following[:1] in _CLOSERS or following[:1] == ">"

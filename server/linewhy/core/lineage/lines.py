@@ -13,7 +13,8 @@ MOST_FINGERPRINTS = 5000
 
 _LAYOUT = b" \t\f\v'\"(),;\\|"
 _IMPORT = re.compile(
-    r"\s*(import[ {]|from \S+ import |(pub )?use \w|using \w|# *include|require\b)"
+    r"\s*(import[ {]|from \S+ import |(pub )?use \w|using \w|# *include|require[ _]"
+    r'|"[\w./-]+"$)'
 )
 _COMMENT_STARTS = ("#", "//", "/*", "*", "--")
 _NOT_WORD = re.compile(r"[\W_]+")

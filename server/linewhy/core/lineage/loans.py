@@ -1,11 +1,42 @@
-"""Deciding whether lines that were recognised from another file were moved, or only copied."""
+"""Deciding whether lines that another file had were moved from it, or only look the same."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Set
 from typing import NamedTuple
 
-from linewhy.core.lineage.lines import weight
+from linewhy.core.lineage.lines import TELLING, is_import, preamble_length, weight
 from linewhy.core.lineage.marks import Loan, Marks
+from linewhy.core.lineage.moves import is_scrap
+
+# What a piece must weigh to be taken from another file: if it has a rare line, and if not.
+_RARE_WEIGHT = 16
+_COMMON_WEIGHT = 80
+
+
+def moved_blocks(
+    lines: list[str], lender: list[str], shared: list[list[int]], unexplained: Set[int]
+) -> list[int]:
+    """The lines of those shared pieces that are too much to have been typed again by chance."""
+    is_new = set(unexplained).difference(*shared).__contains__
+    here, there = (Counter(map(str.strip, text)) for text in (lines, lender))
+    taken = []
+    for piece in shared:
+        keys = [lines[j].strip() for j in piece]
+        is_rare = any(max(here[key], there[key]) == 1 and weight(key) >= TELLING for key in keys)
+        needed = _RARE_WEIGHT if is_rare else _COMMON_WEIGHT
+        if sum(map(weight, keys)) >= needed and not is_scrap(lines, piece, is_new):
+            taken += piece
+    # Files share their licence and imports without anything having moved.
+    start = preamble_length(lines)
+    body = [lines[j] for j in taken if j >= start and not is_import(lines[j])]
+    return taken if sum(map(weight, body)) >= _RARE_WEIGHT else []
+
+
+def has_rare_line(lender: list[str], lines: list[str], shared: list[list[int]]) -> bool:
+    """Half a file in common is no rename if it is all boilerplate; the whole file is."""
+    counts = Counter(map(str.strip, lender))
+    keys = [lines[j].strip() for piece in shared for j in piece]
+    return len(keys) >= len(lender) or any(counts[key] <= 1 and weight(key) for key in keys)
 
 
 class Holdings(NamedTuple):
@@ -20,8 +51,13 @@ def holdings(lines: list[str], marks: Marks) -> Holdings:
     return Holdings(identities, set(map(str.strip, lines)))
 
 
-def without_copies(lines: list[str], marks: Marks, held: Callable[[Loan], Holdings]) -> Marks:
-    """`held` gives what the lender had when it was next seen after a loan."""
+def without_copies(
+    lines: list[str],
+    marks: Marks,
+    held: Callable[[Loan], Holdings],
+    had: Callable[[Loan], Set[str]],
+) -> Marks:
+    """`held` gives the lender after a loan; `had`, this file before the lines were written."""
     result = list(marks)
     groups = defaultdict(list)
     paragraph = 0
@@ -32,11 +68,15 @@ def without_copies(lines: list[str], marks: Marks, held: Callable[[Loan], Holdin
     for (loan, _), group in groups.items():
         identities, texts = held(loan)
         stayed = {j for j, mark in group if mark and (not mark.edit or mark[:2] in identities)}
-        balance = sum(
-            (1 + weight(lines[j])) * (1 if j in stayed or lines[j].strip() in texts else -1)
-            for j, _ in group
-        )
         # A copied paragraph is still a copy after a line of the original has changed.
-        for j in stayed if balance < 0 else (j for j, _ in group):
+        members = [j for j, _ in group]
+        if _mostly(lines, members, stayed, texts) or _mostly(lines, members, stayed, had(loan)):
+            stayed.update(members)
+        for j in stayed:
             result[j] = None
     return result
+
+
+def _mostly(lines: list[str], members: list[int], stayed: Set[int], texts: Set[str]) -> bool:
+    votes = ((lines[j], j in stayed or lines[j].strip() in texts) for j in members)
+    return sum((1 + weight(line)) * (1 if there else -1) for line, there in votes) >= 0

@@ -81,5 +81,5 @@ class Change(NamedTuple):
 class Changes(NamedTuple):
     # By position in the edit's result. A line that is new has no entry.
     lines: dict[int, Change]
-    # The position and text of each line that went with nothing in its place.
+    # The position and text of each line that went, with nothing like it in its place.
     deleted: list[tuple[int, str]]

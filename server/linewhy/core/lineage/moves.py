@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
+from linewhy.core.lineage.alterations import is_related
 from linewhy.core.lineage.lines import TELLING, is_import, weight
 from linewhy.core.lineage.marks import Fate
 from linewhy.core.lineage.pairing import NONE, Pairing
@@ -37,6 +38,7 @@ def _likely_moves(pairing: Pairing) -> Iterator[range]:
     for i in pairing.unpaired_old():
         places[old[i]].append(i)
     seeds = [j for j in pairing.unpaired_new() if new[j] in places and weight(new[j])]
+    seeds = [j for j in seeds if not _is_changed_in_place(pairing, j)]
     if not seeds:
         return
     counts = Counter(old) + Counter(new)
@@ -60,6 +62,16 @@ def _likely_moves(pairing: Pairing) -> Iterator[range]:
     ]:
         pairing.pair(lone[j], j, Fate.MOVED)
         yield range(j, j + 1)
+
+
+def _is_changed_in_place(pairing: Pairing, j: int) -> bool:
+    """Two settings that swap values have not moved: each faces its own earlier form."""
+    above = pairing.source[j - 1] if j else -1
+    below = pairing.source[j + 1] if j + 1 < len(pairing.source) else len(pairing.target)
+    if (j and above == NONE) or below != above + 2 or is_import(pairing.new.keys[j]):
+        return False
+    old, new = pairing.old.keys[above + 1], pairing.new.keys[j]
+    return old.split()[:1] == new.split()[:1] and is_related(old, new)
 
 
 def _block(pairing: Pairing, i: int, j: int) -> tuple[range, range]:

@@ -5,7 +5,7 @@ in the file's other versions and then in other files. The rest belongs to nobody
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from typing import NamedTuple, Protocol
 
 from linewhy.core.lineage.align import align
@@ -15,23 +15,19 @@ from linewhy.core.lineage.lines import (
     UNKNOWN,
     fingerprint,
     is_conflict_mark,
-    is_import,
-    preamble_length,
     weight,
 )
+from linewhy.core.lineage.loans import has_rare_line, moved_blocks
 from linewhy.core.lineage.marks import Fate, Marks, Version
-from linewhy.core.lineage.moves import is_scrap
 from linewhy.core.lineage.pairing import NONE, Pairing
 from linewhy.core.lineage.windows import windows
 
 # These bound the search, however long the history.
 _MOST_VERSIONS = 8
 _MOST_LENDERS = 6
-# What a piece must weigh to be taken from another version with none of its neighbours, with one
-# of them, or from another file.
+# What a piece must weigh to be taken from another version with none of its neighbours, or with one.
 _ALONE_WEIGHT = 40
 _BESIDE_WEIGHT = 6
-_BORROWED_WEIGHT = 16
 # Comparing sets of lines misses repeats and order, so it is trusted only beyond this many lines.
 _SLACK = 4
 
@@ -69,27 +65,30 @@ def recognise(lines: list[str], path: str, history: History, at_edit: int = 0) -
             if (sighting.edit, sighting.added) != (latest.edit, latest.is_after):
                 text.consult(history.version(sighting.edit, sighting.added), voters)
     asked: set[str | tuple[int, bool]] = set()
-    for sighting, _ in _best_first(
-        text, lambda line: _standing(history, line, path), _MOST_LENDERS
-    ):
+    taken_out: dict[str, set[int]] = defaultdict(set)
+
+    def standing(line: int) -> Iterator[Sighting]:
+        """Where else a line was last seen added. One that an agent took out was not moved here."""
+        last = {sighting.path: sighting for sighting in sorted(history.elsewhere(line, path))}
+        for sighting in last.values():
+            if sighting.added:
+                yield sighting
+            else:
+                taken_out[sighting.path].add(line)
+
+    for sighting, _ in _best_first(text, standing, _MOST_LENDERS):
         left = len(text.open)
         if sighting.path not in asked and (lender := history.latest(sighting.path)):
             text.borrow(lender, at_edit)
             asked |= {sighting.path, (lender.edit, lender.is_after)}
         # The lender may have been recorded again since the lines left it.
         if len(text.open) == left and (sighting.edit, True) not in asked:
-            text.borrow(history.version(sighting.edit, True), at_edit)
+            text.borrow(history.version(sighting.edit, True), at_edit, taken_out[sighting.path])
     return Recognised(text.marks, text.closest)
 
 
-def _standing(history: History, line: int, path: str) -> list[Sighting]:
-    """Where else a line was last seen added. One that an agent took out was not moved here."""
-    last = {sighting.path: sighting for sighting in sorted(history.elsewhere(line, path))}
-    return [sighting for sighting in last.values() if sighting.added]
-
-
 def _best_first(
-    text: "_Text", look_up: Callable[[int], list[Sighting]], most: int
+    text: "_Text", look_up: Callable[[int], Iterable[Sighting]], most: int
 ) -> Iterator[tuple[Sighting, list[int]]]:
     """The versions likeliest to explain what is still open, and the lines that point to each."""
     asked = sorted((j for j in text.open if weight(text.lines[j]) > 1), key=text.lightness)
@@ -157,18 +156,21 @@ class _Text:
             old, new = version.lines[olds.start : olds.stop], self.lines[news.start : news.stop]
             self._merge(version, align(old, new, version.path), olds.start, news.start)
 
-    def borrow(self, lender: Version, at_edit: int) -> None:
+    def borrow(self, lender: Version, at_edit: int, barred: Set[int] = frozenset()) -> None:
         """Take blocks, or the whole of a renamed file, from another file's version."""
-        masked = [line if j in self.open else f"{UNKNOWN}{j}" for j, line in enumerate(self.lines)]
+        wanted = {j for j in self.open if not barred or fingerprint(self.lines[j]) not in barred}
+        masked = [line if j in wanted else f"{UNKNOWN}{j}" for j, line in enumerate(self.lines)]
         pairing = align_with(lender, masked)
         found = list(pieces(pairing, sorted(self.open)))
         shared = sum(map(self._weight, found))
         sizes = (sum(map(weight, lines)) for lines in (self.lines, lender.lines))
-        if all(2 * shared >= size for size in sizes):
+        if all(2 * shared >= size for size in sizes) and has_rare_line(
+            lender.lines, self.lines, found
+        ):
             taken = [j for j in self.open if pairing.source[j] != NONE]
             self.closest = self.closest or lender
         else:
-            taken = self._blocks(found)
+            taken = moved_blocks(self.lines, lender.lines, found, self.open)
         marks = carried(pairing, lender.marks)
         for j in self._not_in_use(taken, marks):
             mark = after_fate(marks[j], Fate.MOVED)
@@ -178,21 +180,6 @@ class _Text:
     def _apart(self, version: Version) -> int:
         self._line_set = own = self._line_set or set(map(str.strip, self.lines))
         return len(own) + len(version.line_set) - 2 * len(own & version.line_set)
-
-    def _blocks(self, found: list[list[int]]) -> list[int]:
-        """The lines of those pieces that are too much to have been typed again by chance."""
-        is_new = self.open.difference(*found).__contains__
-        blocks = [
-            piece
-            for piece in found
-            if self._weight(piece) >= _BORROWED_WEIGHT and not is_scrap(self.lines, piece, is_new)
-        ]
-        # Files share their licence and imports without anything having moved.
-        start = preamble_length(self.lines)
-        body = [j for piece in blocks for j in piece if j >= start and not is_import(self.lines[j])]
-        return (
-            [j for piece in blocks for j in piece] if self._weight(body) >= _BORROWED_WEIGHT else []
-        )
 
     def _merge(self, version: Version, pairing: Pairing, i: int = 0, j: int = 0) -> None:
         """The pairing is of the version's lines from `i` on with the text's from `j` on."""

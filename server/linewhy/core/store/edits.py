@@ -135,6 +135,10 @@ class Edits:
         )
         return max(self.preceding(bound, 1, path) + renamed, key=lambda e: e.place, default=None)
 
+    def renamed_to(self, path: str) -> list[str]:
+        sql = "SELECT DISTINCT old_path FROM edits WHERE path = ? AND old_path IS NOT NULL"
+        return sorted(old for (old,) in self._db.execute(sql, (path,)))
+
     def latest_with_text(self, path: str, text: int, bound: bytes) -> StoredEdit | None:
         """The last edit before `bound` that found this text in the file, or left it there."""
         found = [
