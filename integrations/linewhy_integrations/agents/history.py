@@ -17,7 +17,7 @@ class Workspace:
     """The folder of the project that an agent worked in. Its paths count from there."""
 
     def __init__(self, project: Project, folder: str) -> None:
-        self.project, self._folder = project, folder
+        self.project, self.folder = project, folder
 
     @classmethod
     def of(cls, project: Project, folder: object) -> Self | None:
@@ -41,7 +41,7 @@ class Workspace:
         try:
             is_on_a_drive = native(path)[1:2] == ":"
             return self.project.location.relative(
-                native(path) if is_on_a_drive else os.path.join(self._folder, path)
+                native(path) if is_on_a_drive else os.path.join(self.folder, path)
             )
         except (InputError, ValueError):
             return None
@@ -49,7 +49,7 @@ class Workspace:
     def command(self, command: str) -> str:
         """The command, as far as it may be kept."""
         withheld = self.project.intake.exclusions.among
-        return without_withheld_text(command, self.project.location, self._folder, withheld)
+        return without_withheld_text(command, self.project.location, self.folder, withheld)
 
 
 def blocks_of(message: dict[str, Any]) -> list[dict[str, Any]]:

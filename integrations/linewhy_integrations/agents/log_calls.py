@@ -12,8 +12,7 @@ from typing import Any
 from linewhy.core.activity import Activity, Amendment, Edit
 from linewhy.core.claims import Ranges, claim_of, is_plan
 from linewhy.core.errors import InputError
-from linewhy.core.intake import split_line_range
-from linewhy.core.named_files import FileFinder, Named
+from linewhy.core.named_files import FileFinder, Named, split_ranges
 from linewhy.core.validation import parse_activity
 from linewhy_integrations.agents.history import Workspace
 from linewhy_integrations.agents.scribe import Call, Scribe, derived_id
@@ -28,7 +27,7 @@ _KEPT = (
 class LogCalls:
     def __init__(self, workspace: Workspace, scribe: Scribe) -> None:
         self._workspace, self._scribe = workspace, scribe
-        self._finder = FileFinder(workspace.project.location)
+        self._finder = FileFinder(workspace.project.location, workspace.folder)
         # Each file's last edit, which is None once an entry has spoken of it.
         self._latest: dict[str, tuple[Call, Edit] | None] = {}
         # The entries that named a file ahead of the next edit.
@@ -76,8 +75,9 @@ class LogCalls:
         texts = [text for text in files if isinstance(text, str)] if isinstance(files, list) else []
         return [
             Named(name, lines, "files")
-            for path, lines in map(split_line_range, texts)
+            for path, ranges in map(split_ranges, texts)
             if (name := self._workspace.name(path))
+            for lines in ranges or [None]
         ]
 
     def _report(self, entry_id: str, call: Call, edit: Edit, ranges: Ranges) -> Amendment:
