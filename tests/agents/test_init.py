@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from linewhy.core.json_text import JsonText
+from linewhy.core.capture.json_text import JsonText
 from tests.agents.players import activities
 from tests.workspace import LINEWHY, entry
 

@@ -17,8 +17,8 @@ from langchain_core.tools import tool
 from examples.scripted_model import ScriptedModel, call, say
 from linewhy import Activity, Edit
 from linewhy.core import clock
-from linewhy.core.research import research_activity
-from linewhy.core.surroundings import surroundings_of
+from linewhy.core.memory.research import research_activity
+from linewhy.core.stories.surroundings import surroundings_of
 from linewhy_integrations.langchain import LinewhyCallbackHandler
 from tests.benchmarks import corpus
 from tests.benchmarks.measure import milliseconds, percentile, report

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from linewhy.core.redaction import Redactor, is_secret_file
-from linewhy.core.secret_assignments import MOST_NAMES_A_LINE
-from linewhy.core.secret_patterns import PROVIDER_KEYS
-from linewhy.core.secret_places import CJK, IN_CONTEXT
+from linewhy.core.privacy.redaction import Redactor, is_secret_file
+from linewhy.core.privacy.secret_assignments import MOST_NAMES_A_LINE
+from linewhy.core.privacy.secret_patterns import PROVIDER_KEYS
+from linewhy.core.privacy.secret_places import CJK, IN_CONTEXT
 from tests.secrets import BEGIN_KEY, END_KEY, PLANTED
 
 redact = Redactor().text
@@ -269,7 +269,7 @@ def test_redaction_is_idempotent_and_keeps_line_ends(text, patterns):
 
 def test_ordinary_text_compiles_no_pattern():
     program = (
-        "from linewhy.core.redaction import Redactor, compiled;"
+        "from linewhy.core.privacy.redaction import Redactor, compiled;"
         "Redactor().value({'summary': 'Raise the payment timeout'});"
         "print(compiled.cache_info().currsize)"
     )

@@ -7,7 +7,7 @@ import pytest
 from linewhy import Activity, Edit
 from linewhy.core import clock, recorder
 from linewhy.core.activity import Amendment
-from linewhy.core.research import research_activity
+from linewhy.core.memory.research import research_activity
 from tests.mcp.client import connect
 from tests.workspace import Workspace
 

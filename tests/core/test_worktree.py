@@ -3,7 +3,7 @@ import json
 import pytest
 
 from linewhy import Activity, Project
-from linewhy.core.worktree import Snapshot, Worktree
+from linewhy.core.capture.worktree import Snapshot, Worktree
 
 BASE = "".join(f"setting_{n} = {n}\n" for n in range(12))
 

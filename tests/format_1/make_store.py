@@ -12,7 +12,7 @@ from pathlib import Path
 from linewhy import Activity, Edit, Project
 from linewhy.core.activity import Amendment
 from linewhy.core.clock import SECOND, from_timestamp
-from linewhy.core.forgetting import forget
+from linewhy.core.privacy.forgetting import forget
 
 FIXTURE = Path(__file__).with_name("store.db.gz")
 TEAMMATE = "c0ffee00" * 4

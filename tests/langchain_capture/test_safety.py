@@ -13,8 +13,8 @@ from langchain_core.documents import Document
 from langchain_core.tools import tool
 
 from examples.scripted_model import call, say
-from linewhy.core.clipping import clip
-from linewhy.core.redaction import Redactor
+from linewhy.core.capture.clipping import clip
+from linewhy.core.privacy.redaction import Redactor
 from linewhy.core.store import database
 from linewhy_integrations.langchain.backlog import Backlog
 from tests.langchain_capture.agents import (

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from linewhy.core.erasing import erase
+from linewhy.core.privacy.erasing import erase
 from linewhy.formats import log_folders, research_history
 from tests.mcp.logs import DAY, dumped, old_entry
 

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from linewhy import LinewhyError
-from linewhy.core import reporting
+from linewhy.core.memory import reporting
 from tests.mcp.conftest import Tools
 from tests.workspace import Workspace, entry
 

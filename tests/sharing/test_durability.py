@@ -15,8 +15,8 @@ import pytest
 
 from linewhy import Activity, Project
 from linewhy.core.errors import StoreError
-from linewhy.core.forgetting import forget
 from linewhy.core.health import check, repair
+from linewhy.core.privacy.forgetting import forget
 from tests.benchmarks.corpus import activities
 from tests.sharing.kills import kill_writers
 from tests.workspace import LINEWHY, entry

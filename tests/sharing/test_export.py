@@ -9,7 +9,7 @@ import pytest
 
 from linewhy import Activity, Edit
 from linewhy.core.activity import Amendment
-from linewhy.core.forgetting import forget
+from linewhy.core.privacy.forgetting import forget
 from tests.secrets import PLANTED
 from tests.workspace import LINEWHY
 

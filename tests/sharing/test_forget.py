@@ -9,10 +9,10 @@ import pytest
 from linewhy import Activity, Edit, Project
 from linewhy.core import spool
 from linewhy.core.activity import Amendment
-from linewhy.core.erasing import erase
 from linewhy.core.failures import log_failure
-from linewhy.core.forgetting import forget
 from linewhy.core.health import check, repair
+from linewhy.core.privacy.erasing import erase
+from linewhy.core.privacy.forgetting import forget
 from linewhy.formats.day_files import DayFiles
 from tests.benchmarks.corpus import activities, source_lines, statement
 from tests.sharing.traces import places_with

@@ -10,7 +10,7 @@ import pytest
 
 from linewhy import Activity, Edit
 from linewhy.core.activity import Amendment
-from linewhy.core.forgetting import forget
+from linewhy.core.privacy.forgetting import forget
 from tests.benchmarks.corpus import source_lines, statement
 from tests.sharing.traces import places_with
 from tests.workspace import LINEWHY

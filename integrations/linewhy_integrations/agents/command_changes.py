@@ -4,8 +4,8 @@ import os
 from dataclasses import asdict
 from typing import Any
 
+from linewhy.core.capture.worktree import FileState, Snapshot, Worktree
 from linewhy.core.location import Location
-from linewhy.core.worktree import FileState, Snapshot, Worktree
 from linewhy_integrations.agents.replacements import unix
 
 # In nanoseconds: files get their times from a coarser clock than ours.

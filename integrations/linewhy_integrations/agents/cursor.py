@@ -4,10 +4,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from linewhy.core.activity import Activity, Amendment
-from linewhy.core.agent_configs import Config, Hooks, McpEntry, Rules, executable, hook_command
+from linewhy.core.capture.agent_configs import (
+    Config,
+    Hooks,
+    McpEntry,
+    Rules,
+    executable,
+    hook_command,
+)
+from linewhy.core.capture.setting_up import Choices
 from linewhy.core.intake import Intake
 from linewhy.core.location import Location
-from linewhy.core.setting_up import Choices
 from linewhy.core.store import Store
 from linewhy_integrations.agents.cursor_hook import EVENTS, on_hook
 from linewhy_integrations.agents.hook_events import entries_of

@@ -4,10 +4,10 @@ import os
 from collections import Counter
 from typing import Any, Self
 
+from linewhy.core.capture.shell_commands import without_withheld_text
 from linewhy.core.errors import InputError
 from linewhy.core.location import locate
 from linewhy.core.project import Project
-from linewhy.core.shell_commands import without_withheld_text
 from linewhy_integrations.agents.hook_places import native
 from linewhy_integrations.agents.payloads import as_text
 from linewhy_integrations.agents.scribe import Words

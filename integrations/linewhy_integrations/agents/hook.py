@@ -101,7 +101,7 @@ def _handler(agent: str) -> Any:
         from linewhy_integrations.agents import cursor_hook
 
         return cursor_hook
-    from linewhy.core import agents
+    from linewhy.core.capture import agents
     from linewhy.core.errors import InputError
 
     if not hasattr(module := agents.load(agent), "on_hook"):

@@ -10,10 +10,10 @@ import time
 
 from linewhy.core import spool
 from linewhy.core.errors import InputError
-from linewhy.core.exclusions import Exclusions
 from linewhy.core.lineage.lines import shared_ends
-from linewhy.core.redaction import Redactor
-from linewhy.core.secret_key_blocks import CUE as KEY_CUE
+from linewhy.core.privacy.exclusions import Exclusions
+from linewhy.core.privacy.redaction import Redactor
+from linewhy.core.privacy.secret_key_blocks import CUE as KEY_CUE
 from linewhy.core.settings import Settings
 from linewhy.core.source_files import read_text, why_not_followed
 from linewhy_integrations.agents import hook_places as places
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    from linewhy.core.capture.worktree import Snapshot
     from linewhy.core.location import Location
-    from linewhy.core.worktree import Snapshot
     from linewhy_integrations.agents.replacements import Replacement
 
     # The fields of an `Edit`, without its path.
@@ -116,7 +116,7 @@ class Turn:
         return {"before": before, "after": after, "evidence": evidence}
 
     def note_files(self) -> Snapshot:
-        from linewhy.core.worktree import Snapshot, Worktree
+        from linewhy.core.capture.worktree import Snapshot, Worktree
 
         noted = self._noted_files()
         earlier = Snapshot.from_json(noted) if noted else None
@@ -126,8 +126,8 @@ class Turn:
         return files
 
     def command(self, call: object, command: str, milliseconds: object, **facts: object) -> None:
-        from linewhy.core.shell_commands import only_reads, without_withheld_text
-        from linewhy.core.worktree import Snapshot
+        from linewhy.core.capture.shell_commands import only_reads, without_withheld_text
+        from linewhy.core.capture.worktree import Snapshot
         from linewhy_integrations.agents.command_changes import changes_since
 
         if not command.strip():

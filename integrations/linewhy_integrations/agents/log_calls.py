@@ -10,9 +10,9 @@ from dataclasses import replace
 from typing import Any
 
 from linewhy.core.activity import Activity, Amendment, Edit
-from linewhy.core.claims import Ranges, claim_of, is_plan
 from linewhy.core.errors import InputError
-from linewhy.core.named_files import FileFinder, Named, split_ranges
+from linewhy.core.memory.claims import Ranges, claim_of, is_plan
+from linewhy.core.memory.named_files import FileFinder, Named, named, split_ranges
 from linewhy.core.validation import parse_activity
 from linewhy_integrations.agents.history import Workspace
 from linewhy_integrations.agents.scribe import Call, Scribe, derived_id
@@ -74,10 +74,10 @@ class LogCalls:
     def _listed(self, files: object) -> list[Named]:
         texts = [text for text in files if isinstance(text, str)] if isinstance(files, list) else []
         return [
-            Named(name, lines, "files")
+            file
             for path, ranges in map(split_ranges, texts)
             if (name := self._workspace.name(path))
-            for lines in ranges or [None]
+            for file in named(name, ranges, "files")
         ]
 
     def _report(self, entry_id: str, call: Call, edit: Edit, ranges: Ranges) -> Amendment:

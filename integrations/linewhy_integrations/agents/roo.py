@@ -4,11 +4,11 @@ import contextlib
 from collections.abc import Callable
 from pathlib import Path
 
-from linewhy.core.agent_configs import Config, McpEntry, Rules, executable
+from linewhy.core.capture.agent_configs import Config, McpEntry, Rules, executable
+from linewhy.core.capture.setting_up import Choices, config_text, set_up_at
 from linewhy.core.errors import InputError
 from linewhy.core.location import Location
 from linewhy.core.project import Project
-from linewhy.core.setting_up import Choices, config_text, set_up_at
 from linewhy_integrations.agents import roo_storage
 from linewhy_integrations.agents.history import Workspace
 from linewhy_integrations.agents.roo_following import Watch

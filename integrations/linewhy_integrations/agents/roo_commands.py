@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from linewhy.core.activity import Amendment
+from linewhy.core.capture.shell_commands import only_reads
+from linewhy.core.capture.worktree import Snapshot, Worktree
 from linewhy.core.project import Project
-from linewhy.core.shell_commands import only_reads
-from linewhy.core.worktree import Snapshot, Worktree
 from linewhy_integrations.agents.command_changes import changed_at
 from linewhy_integrations.agents.roo_tasks import Task
 from linewhy_integrations.agents.scribe import derived_id

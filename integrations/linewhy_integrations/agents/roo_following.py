@@ -7,11 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from linewhy.core import spool
+from linewhy.core.capture.worktree_git import stamp
 from linewhy.core.errors import InputError, StoreError
 from linewhy.core.failures import log_failure
 from linewhy.core.importing import Imported, store_entries
 from linewhy.core.project import Project
-from linewhy.core.worktree_git import stamp
 from linewhy_integrations.agents import roo_storage
 from linewhy_integrations.agents.history import Workspace
 from linewhy_integrations.agents.roo_commands import CommandChanges

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from linewhy.core.activity import Activity, Amendment, Edit
-from linewhy.core.clipping import clip
+from linewhy.core.capture.clipping import clip
 from linewhy.core.intake import Intake, valid_unicode
-from linewhy.core.research import research_activity
+from linewhy.core.memory.research import research_activity
 from linewhy_integrations.agents.lookups import query_of, summary_of
 
 _NAMESPACE = uuid.UUID("5c1f0b0e-6a53-4d0b-9d55-6f3f4b1e7a21")

@@ -9,13 +9,13 @@ from typing import Any
 
 from linewhy.core import clock
 from linewhy.core.activity import Activity, Amendment
-from linewhy.core.clipping import clip
+from linewhy.core.capture.clipping import clip
+from linewhy.core.capture.shell_commands import without_withheld_text
+from linewhy.core.capture.worktree import Changes
 from linewhy.core.errors import InputError
+from linewhy.core.memory.research import research_activity
+from linewhy.core.privacy.redaction import Redactor, is_secret_file
 from linewhy.core.project import Project
-from linewhy.core.redaction import Redactor, is_secret_file
-from linewhy.core.research import research_activity
-from linewhy.core.shell_commands import without_withheld_text
-from linewhy.core.worktree import Changes
 from linewhy_integrations.langchain.conversation import Outcome
 from linewhy_integrations.langchain.results import findings_in
 from linewhy_integrations.langchain.runs import Call, Task

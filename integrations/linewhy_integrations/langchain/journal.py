@@ -6,13 +6,13 @@ from functools import partial
 
 from linewhy.core import clock, recorder
 from linewhy.core.activity import Amendment
+from linewhy.core.capture.worktree import Changes
 from linewhy.core.errors import StoreError
 from linewhy.core.failures import log_failure
+from linewhy.core.memory.research_cap import apply_research_cap
 from linewhy.core.project import Project
-from linewhy.core.research_cap import apply_research_cap
 from linewhy.core.store import Store
 from linewhy.core.store.surroundings import latest_run_task
-from linewhy.core.worktree import Changes
 from linewhy_integrations.langchain.backlog import Backlog
 from linewhy_integrations.langchain.conversation import Outcome
 from linewhy_integrations.langchain.entries import Entries

@@ -11,7 +11,7 @@ from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from linewhy.core.activity import Activity
 from linewhy.core.errors import InputError, LinewhyError
 from linewhy.core.project import PathLike, Project
-from linewhy.core.story import LineStory, reason_of
+from linewhy.core.stories.story import LineStory, reason_of
 from linewhy.formats.resume_text import resume_text
 from linewhy.formats.story_text import (
     byline,

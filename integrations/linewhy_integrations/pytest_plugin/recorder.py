@@ -12,7 +12,7 @@ from linewhy.core import clock
 from linewhy.core.errors import InputError, LinewhyError, StoreError
 from linewhy.core.failures import log_failure
 from linewhy.core.project import Project
-from linewhy.core.story import LineStory, reason_of
+from linewhy.core.stories.story import LineStory, reason_of
 from linewhy.formats.story_text import byline, one_line, short_id
 from linewhy_integrations.pytest_plugin.frames import frames_of
 from linewhy_integrations.pytest_plugin.run_entry import Change, Failure, Results, RunEntry

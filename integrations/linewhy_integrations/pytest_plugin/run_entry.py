@@ -10,10 +10,10 @@ from pytest import ExitCode
 
 from linewhy.core import clock
 from linewhy.core.activity import Activity
-from linewhy.core.clipping import clip
+from linewhy.core.capture.clipping import clip
 from linewhy.core.intake import valid_unicode
 from linewhy.core.project import Project
-from linewhy.core.test_runs import Turn, activities_between
+from linewhy.core.stories.test_runs import Turn, activities_between
 from linewhy_integrations.pytest_plugin.last_results import LastResults
 
 _MOST_FAILURES = 1000

@@ -10,7 +10,7 @@ from linewhy.core.clock import ago
 from linewhy.formats.story_text import one_line
 
 if TYPE_CHECKING:
-    from linewhy.core.diagnosis import Route
+    from linewhy.core.capture.diagnosis import Route
     from linewhy.core.location import Location
 
 
@@ -22,7 +22,8 @@ def command(repair: bool, root: str | None) -> None:
 
     The exit code is 1 if something needs mending now. Past failures do not count.
     """
-    from linewhy.core import diagnosis, health, spool
+    from linewhy.core import health, spool
+    from linewhy.core.capture import diagnosis
 
     project = open_project(root)
     location = project.location

@@ -12,7 +12,7 @@ from linewhy.core.errors import InputError
 from linewhy.formats.story_text import byline, counted, one_line, printable, short_id
 
 if TYPE_CHECKING:
-    from linewhy.core.forgetting import Forgotten
+    from linewhy.core.privacy.forgetting import Forgotten
     from linewhy.core.project import Project
 
 _MOST_SHOWN = 10
@@ -40,7 +40,7 @@ def command(
     The next `linewhy sync` erases those that this clone wrote from the remote, and from the store
     of each teammate who syncs after that.
     """
-    from linewhy.core.forgetting import forget
+    from linewhy.core.privacy.forgetting import forget
     from linewhy.core.store import selection
     from linewhy.formats.day_files import remove_from_day_files
 

@@ -31,7 +31,7 @@ def command(paths: tuple[str, ...], root: str | None) -> None:
     It reads roo-logger logs, research-history.json, Roo Code tasks and Claude Code transcripts.
     Nothing is imported twice. From a damaged file, the readable entries are kept.
     """
-    from linewhy.core.research_cap import apply_research_cap
+    from linewhy.core.memory.research_cap import apply_research_cap
     from linewhy.core.settling import settle
 
     project = open_project(root)
@@ -77,7 +77,7 @@ def _import(project: "Project", given: str) -> "tuple[list[Imported], list[str]]
 
 
 def _importers() -> "Iterator[Importer]":
-    from linewhy.core import agents
+    from linewhy.core.capture import agents
     from linewhy.formats import backup, log_folders, research_history
 
     yield from (backup.import_path, log_folders.import_path, research_history.import_path)

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 import click
 
 from linewhy.cli.options import open_project, root_option
-from linewhy.core import agents
-from linewhy.core.agent_configs import Config, McpEntry, executable
+from linewhy.core.capture import agents
+from linewhy.core.capture.agent_configs import Config, McpEntry, executable
+from linewhy.core.capture.setting_up import Choices, Setup, Step, config_text
 from linewhy.core.errors import InputError, LinewhyError
-from linewhy.core.setting_up import Choices, Setup, Step, config_text
 from linewhy.formats.story_text import printable
 
 if TYPE_CHECKING:

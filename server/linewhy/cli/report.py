@@ -16,7 +16,7 @@ def command(commits: str, as_json: bool, root: str | None) -> None:
     It lists the changed lines by task, with reasons, research and tests, and then those that have
     no recorded reason. BASE alone means BASE..HEAD.
     """
-    from linewhy.core.report import report
+    from linewhy.core.stories.report import report
     from linewhy.formats.report_markdown import render
 
     result = report(open_project(root), commits)

@@ -51,10 +51,10 @@ def _recorder(
 ) -> Callable[[int], None]:
     """Note the files now, and give the function that records what has changed since."""
     from linewhy.core.activity import Activity
-    from linewhy.core.clipping import clip
+    from linewhy.core.capture.clipping import clip
+    from linewhy.core.capture.shell_commands import without_withheld_text
+    from linewhy.core.capture.worktree import Worktree
     from linewhy.core.errors import LinewhyError
-    from linewhy.core.shell_commands import without_withheld_text
-    from linewhy.core.worktree import Worktree
 
     project = open_project(root)
     worktree = Worktree(project.location)

@@ -44,7 +44,7 @@ def command(
 
     TEXT matches as a substring, in any case or width; failing that, as all its words.
     """
-    from linewhy.core.lookup import look_up
+    from linewhy.core.memory.lookup import look_up
     from linewhy.formats.log_folders import scope_of
 
     project = open_project(root)

@@ -13,7 +13,7 @@ from linewhy.core.clock import ago
 from linewhy.formats.story_text import byline, one_line, printable, ranges_text, short_id
 
 if TYPE_CHECKING:
-    from linewhy.core.neighbourhood import Neighbourhood
+    from linewhy.core.stories.neighbourhood import Neighbourhood
 
 Line = list[tuple[str, str]]
 
@@ -33,7 +33,7 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 @root_option
 def command(activity_id: str, as_json: bool, root: str | None) -> None:
     """Show one activity, with its relatives and its edits. A unique start of its ID is enough."""
-    from linewhy.core.neighbourhood import diff_lines, neighbourhood
+    from linewhy.core.stories.neighbourhood import diff_lines, neighbourhood
 
     around = neighbourhood(open_project(root), activity_id)
     if as_json:

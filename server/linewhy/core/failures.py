@@ -6,7 +6,7 @@ import time
 
 from linewhy.core.errors import LinewhyError
 from linewhy.core.location import Location
-from linewhy.core.redaction import Redactor
+from linewhy.core.privacy.redaction import Redactor
 from linewhy.core.settings import Settings
 
 _MOST_BYTES = 256_000

@@ -12,11 +12,11 @@ from typing import Any
 from linewhy.core import clock, limits
 from linewhy.core.activity import Activity, Amendment, Edit
 from linewhy.core.errors import InputError
-from linewhy.core.exclusions import Exclusions
 from linewhy.core.lineage.patches import PatchError, parse_patch, write_patch
 from linewhy.core.location import Location
+from linewhy.core.privacy.exclusions import Exclusions
+from linewhy.core.privacy.redaction import Redactor
 from linewhy.core.record import Record
-from linewhy.core.redaction import Redactor
 from linewhy.core.settings import Settings
 from linewhy.core.source_files import why_not_followed
 

@@ -17,8 +17,8 @@ from linewhy.core.errors import InputError
 from linewhy.core.intake import Intake
 from linewhy.core.lineage.diff import common_runs
 from linewhy.core.lineage.patches import PatchError, parse_patch, write_patch
+from linewhy.core.privacy.redaction import is_secret_file
 from linewhy.core.record import RECORD_VERSION, Record
-from linewhy.core.redaction import is_secret_file
 from linewhy.core.source_files import why_not_followed
 
 LINE_START = b'{"linewhy":'

@@ -7,9 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-from linewhy.core import narrator, recorder
+from linewhy.core import recorder
 from linewhy.core.activity import Activity, Amendment
-from linewhy.core.attribution import Attributed, Attribution
 from linewhy.core.errors import InputError
 from linewhy.core.failures import log_failure
 from linewhy.core.intake import Intake
@@ -20,7 +19,9 @@ from linewhy.core.settling import backlog, settle
 from linewhy.core.source_files import read_text, why_not_followed
 from linewhy.core.store import Store
 from linewhy.core.store.search import search
-from linewhy.core.story import Blame, FileStory, LineStory
+from linewhy.core.stories import narrator
+from linewhy.core.stories.attribution import Attributed, Attribution
+from linewhy.core.stories.story import Blame, FileStory, LineStory
 from linewhy.core.validation import parse_activity
 
 PathLike = str | os.PathLike[str]

@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
-from linewhy.core import agents, spool
+from linewhy.core import spool
+from linewhy.core.capture import agents
 from linewhy.core.errors import InputError, StoreError
 from linewhy.core.failures import log_failure
 from linewhy.core.intake import Intake

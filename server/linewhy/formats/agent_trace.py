@@ -16,10 +16,10 @@ from linewhy.core.errors import InputError
 from linewhy.core.git import run_git
 from linewhy.core.lineage.lines import split_lines
 from linewhy.core.project import Project
-from linewhy.core.report import runs
 from linewhy.core.source_files import decode, read_text
 from linewhy.core.store.selection import edited_paths
-from linewhy.core.story import LineOwner, reason_of
+from linewhy.core.stories.report import runs
+from linewhy.core.stories.story import LineOwner, reason_of
 
 _NAMESPACE = uuid.uuid5(uuid.NAMESPACE_URL, "linewhy:agent-trace")
 _LONGEST_MODEL = 250

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from linewhy.core.errors import InputError
-from linewhy.core.named_files import FileFinder
+from linewhy.core.memory.named_files import FileFinder
 from linewhy.core.project import Project
 from linewhy.core.record import Record
 from linewhy.core.store.text_index import Documents, documents

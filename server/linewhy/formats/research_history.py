@@ -11,8 +11,8 @@ from linewhy.core import clock
 from linewhy.core.activity import Activity
 from linewhy.core.errors import InputError
 from linewhy.core.importing import Imported, Progress, store_entries
+from linewhy.core.memory.research import research_activity
 from linewhy.core.project import Project
-from linewhy.core.research import research_activity
 from linewhy.formats.log_folders import list_files
 from linewhy.formats.salvage import Entry, identity, read_entries
 

@@ -11,7 +11,7 @@ from linewhy.core import clock
 from linewhy.core.activity import Activity
 from linewhy.core.errors import InputError
 from linewhy.core.location import Location
-from linewhy.core.named_files import FileFinder
+from linewhy.core.memory.named_files import FileFinder
 from linewhy.formats.salvage import Entry, Reading, identity, read_entries
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from linewhy.core.redaction import Redactor
+from linewhy.core.privacy.redaction import Redactor
 
 Entry = dict[str, Any]
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from linewhy.core.activity import Activity
 from linewhy.core.clock import ago
-from linewhy.core.story import FileEntry, FileStory, LineEvent, LineStory, reason_of
+from linewhy.core.stories.story import FileEntry, FileStory, LineEvent, LineStory, reason_of
 
 Role = Literal["reason", "byline", "removed", "added", "caution", "fact"]
 

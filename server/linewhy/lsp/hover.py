@@ -9,7 +9,7 @@ from lsprotocol import types
 
 from linewhy.core import spool
 from linewhy.core.settling import backlog
-from linewhy.core.story import LineStory, reason_of
+from linewhy.core.stories.story import LineStory, reason_of
 from linewhy.formats.markdown import escape
 from linewhy.formats.story_text import Row, line_rows, one_line, plain
 from linewhy.lsp import protocol

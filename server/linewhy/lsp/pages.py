@@ -10,11 +10,11 @@ from lsprotocol import types
 from pygls.workspace import PositionCodec
 
 from linewhy.core.activity import Activity
-from linewhy.core.browsing import steps_of
 from linewhy.core.errors import LinewhyError
 from linewhy.core.lineage.lines import split_lines
-from linewhy.core.story import LineEvent, LineStory, reason_of
-from linewhy.core.surroundings import surroundings_of
+from linewhy.core.stories.browsing import steps_of
+from linewhy.core.stories.story import LineEvent, LineStory, reason_of
+from linewhy.core.stories.surroundings import surroundings_of
 from linewhy.formats import story_text as words
 from linewhy.formats.story_text import Row, one_line, printable
 from linewhy.lsp import protocol

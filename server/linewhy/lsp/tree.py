@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import islice
 
 from linewhy.core.activity import Activity
-from linewhy.core.browsing import Step, steps_of
 from linewhy.core.errors import LinewhyError
 from linewhy.core.store import Store, browsing
 from linewhy.core.store.edits import StoredEdit
+from linewhy.core.stories.browsing import Step, steps_of
 from linewhy.formats.story_text import one_line, results_text, who_and_when
 from linewhy.lsp.editor import Editor, Projects, Subject
 from linewhy.lsp.protocol import Target, TreeRow, TreeRows

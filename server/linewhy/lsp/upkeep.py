@@ -5,8 +5,8 @@ import time
 from typing import Literal
 
 from linewhy.core import spool
+from linewhy.core.capture.following import Follower
 from linewhy.core.errors import LinewhyError
-from linewhy.core.following import Follower
 from linewhy.core.location import Location
 from linewhy.core.project import Project
 from linewhy.core.settling import backlog, settle

@@ -7,15 +7,15 @@ from dataclasses import replace
 
 from linewhy.core import recorder
 from linewhy.core.activity import LEVELS, STATUSES, TYPES, Activity
-from linewhy.core.claims import Claim, claim_of
 from linewhy.core.errors import InputError, StoreError
 from linewhy.core.failures import log_failure
-from linewhy.core.lookup import whole_id
-from linewhy.core.named_files import FileFinder, Named
+from linewhy.core.memory.claims import Claim, claim_of
+from linewhy.core.memory.lookup import whole_id
+from linewhy.core.memory.named_files import FileFinder, Named
+from linewhy.core.memory.reporting import with_edits
+from linewhy.core.memory.research import KINDS, research_activity
+from linewhy.core.memory.research_cap import apply_research_cap
 from linewhy.core.record import Record
-from linewhy.core.reporting import with_edits
-from linewhy.core.research import KINDS, research_activity
-from linewhy.core.research_cap import apply_research_cap
 from linewhy.core.settling import settle
 from linewhy.core.store.log_files import day_file
 from linewhy.core.validation import parse_activity

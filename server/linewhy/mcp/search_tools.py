@@ -4,10 +4,10 @@ import os
 
 from linewhy.core.activity import LEVELS, TYPES, Activity
 from linewhy.core.clock import to_timestamp
-from linewhy.core.lookup import look_up
-from linewhy.core.named_files import split_ranges
+from linewhy.core.memory.lookup import look_up
+from linewhy.core.memory.named_files import split_ranges
+from linewhy.core.memory.research import KINDS
 from linewhy.core.project import Project
-from linewhy.core.research import KINDS
 from linewhy.core.store.log_files import EXTENSION, PREFIX
 from linewhy.formats.log_folders import SEARCH_DEPTH, list_files, scope_of
 from linewhy.formats.story_text import one_line

@@ -4,12 +4,12 @@ import os
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
+from linewhy.core.capture.following import Follower
 from linewhy.core.errors import InputError, LinewhyError
-from linewhy.core.following import Follower
 from linewhy.core.location import Location, locate
-from linewhy.core.named_files import name_from
+from linewhy.core.memory.named_files import name_from
+from linewhy.core.memory.reporting import Reporter
 from linewhy.core.project import Project
-from linewhy.core.reporting import Reporter
 from linewhy.mcp.mirror import Mirror
 
 _HOW_TO_MEND = (

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from linewhy.core.errors import InputError
-from linewhy.core.named_files import split_ranges
-from linewhy.core.neighbourhood import neighbourhood
-from linewhy.core.story import FileStory, LineStory, reason_of
+from linewhy.core.memory.named_files import split_ranges
+from linewhy.core.stories.neighbourhood import neighbourhood
+from linewhy.core.stories.story import FileStory, LineStory, reason_of
 from linewhy.formats import resume_text
 from linewhy.formats.log_folders import scope_of
 from linewhy.formats.story_text import (

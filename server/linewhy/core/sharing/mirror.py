@@ -15,7 +15,7 @@ from pathlib import Path
 from linewhy.core.errors import InputError, LinewhyError
 from linewhy.core.git import run_git
 from linewhy.core.location import Location
-from linewhy.core.redaction import Redactor
+from linewhy.core.privacy.redaction import Redactor
 
 NAMESPACE = "refs/linewhy/"
 FILE = "records.jsonl"

@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from linewhy.core.activity import Activity, amended
-from linewhy.core.outcomes import is_error
+from linewhy.core.memory.outcomes import is_error
 from linewhy.core.store.database import Database
 from linewhy.core.store.log_files import LogFiles, day_file
 from linewhy.core.store.text_index import TextIndex

@@ -1,0 +1,1 @@
+"""What the capture routes share. Hooks import it, so this file imports nothing."""

@@ -1,0 +1,1 @@
+"""What an agent's own log entries mean, and where its work stands."""

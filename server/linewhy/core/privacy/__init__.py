@@ -1,0 +1,1 @@
+"""Keeping secrets out, and forgetting. Hooks import it, so this file imports nothing."""

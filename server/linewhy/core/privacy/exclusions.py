@@ -1,0 +1,79 @@
+"""Files whose text is never stored: secret-bearing, git-ignored, or excluded by the project."""
+
+import os
+import re
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+from linewhy.core.git import run_git
+from linewhy.core.location import FOLDER_OUTSIDE_GIT, Location
+from linewhy.core.privacy.redaction import is_secret_file
+
+# Not imported from typing: hooks import this module.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+
+def is_day_file(path: str) -> bool:
+    """A roo-logger file, or its lock: a mirror of the store, and nobody's edit."""
+    return path.rpartition("/")[2].lstrip(".").startswith("roo-activity-")
+
+
+class Exclusions:
+    def __init__(self, location: Location, patterns: Sequence[str]) -> None:
+        self._location = location
+        self._patterns = patterns
+        # A pattern matches only a path that holds its longest plain run, and pathspec loads slowly.
+        self._cues = [max(re.split(r"\[.*\]|[*?\\/!\s]", p.lower()), key=len) for p in patterns]
+        # Asking git takes milliseconds, so an answer is kept while the ignore files stand.
+        self._ignored: dict[str, tuple[list[int], bool]] = {}
+
+    def among(self, paths: Collection[str]) -> set[str]:
+        excluded = set(filter(self.by_name, paths))
+        return excluded | self._ignored_by_git(set(paths) - excluded)
+
+    def by_name(self, path: str) -> bool:
+        """Whether it is excluded, whatever git says."""
+        return (
+            is_secret_file(path)
+            or is_day_file(path)
+            or not {".git", FOLDER_OUTSIDE_GIT}.isdisjoint(path.split("/"))
+            or (any(cue in path.lower() for cue in self._cues) and self._spec.match_file(path))
+        )
+
+    @cached_property
+    def _spec(self) -> "GitIgnoreSpec":
+        from pathspec import GitIgnoreSpec
+
+        return GitIgnoreSpec.from_lines(self._patterns)
+
+    def _ignored_by_git(self, paths: set[str]) -> set[str]:
+        if self._location.git_dir is None:
+            return set()
+        stamps = {path: self._ignore_file_times(path) for path in paths}
+        unknown = [p for p in paths if p not in self._ignored or self._ignored[p][0] != stamps[p]]
+        if unknown:
+            ignored = self._ask_git(unknown)
+            self._ignored.update({path: (stamps[path], path in ignored) for path in unknown})
+        return {path for path in paths if self._ignored[path][1]}
+
+    def _ask_git(self, paths: list[str]) -> set[str]:
+        # "./" keeps a name that starts with a colon from being read as pathspec magic.
+        feed = "".join(f"./{path}\0" for path in paths).encode()
+        answer = run_git(self._location.root, "check-ignore", "-z", "--stdin", feed=feed)
+        if answer is None:
+            return set()
+        # Git gives up at a path inside a submodule, and would leave the others unanswered.
+        if answer.returncode > 1 and len(paths) > 1:
+            return set().union(*(self._ask_git([path]) for path in paths))
+        return {name.removeprefix("./") for name in answer.stdout.decode().split("\0")}
+
+    def _ignore_file_times(self, path: str) -> list[int]:
+        folders = path.split("/")[:-1]
+        files = [os.path.join(self._location.git_common_dir or "", "info", "exclude")]
+        files += [
+            os.path.join(self._location.root, *folders[:depth], ".gitignore")
+            for depth in range(len(folders) + 1)
+        ]
+        return [os.stat(file).st_mtime_ns if os.path.exists(file) else 0 for file in files]

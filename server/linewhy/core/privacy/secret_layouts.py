@@ -1,0 +1,33 @@
+"""Secrets whose name is on the line above them."""
+
+from __future__ import annotations
+
+from linewhy.core.privacy.secret_names import demand_of, meets
+from linewhy.core.privacy.secret_patterns import compiled
+
+TYPE_CHECKING = False  # Importing `typing` would cost a hook several milliseconds.
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+# Kubernetes gives a variable's name on one line, and its value on the next.
+_PAIR = r"""name: ["']?(\w++)["']?\r?\n[ +-]+value: ["']?([^\r\n"']*[^\s"'])"""
+# Formatters move a long literal to a line of its own, and YAML has block scalars.
+_LONE_VALUE = (
+    r"""\n(?:(?<=[=(:]\n)|(?<=[=(:]\r\n))[+-]?[ \t]++["'`]([^\s"'`]++)["'`][,;]?(?![^\r\n])"""
+    r"|\n(?:(?<=[|>-]\n)|(?<=[|>-]\r\n))[+-]?[ ]++(\S++)(?![^\r\n])"
+)
+_OPEN_ASSIGNMENT = r"""\b([\w-]++)["']?(?:(?:: [\w&]++)? ?=(?: \()?|:(?: \(| [|>]-?)?)\r?\Z"""
+_NAME_REACH = 100
+
+
+def spans_under_names(text: str) -> Iterator[tuple[int, int]]:
+    if "\n" not in text:
+        return
+    for pair in compiled(_PAIR).finditer(text) if "  value: " in text else ():
+        if meets(demand_of(pair[1]), pair[2]):
+            yield pair.span(2)
+    for value in compiled(_LONE_VALUE).finditer(text):
+        end, group = value.start(), value.lastindex or 0
+        name = compiled(_OPEN_ASSIGNMENT).search(text, max(0, end - _NAME_REACH), end)
+        if name and meets(demand_of(name[1]), value[group]):
+            yield value.span(group)

@@ -1,0 +1,123 @@
+"""Whether a value is a secret under a name.
+
+The name says how likely a secret is, and the value must then be the more convincing the less
+likely the name is: any literal `password` is one, but a `key` must look random.
+"""
+
+from functools import lru_cache
+
+from linewhy.core.privacy.secret_patterns import compiled
+
+CUES = ("pass", "pw", "secret", "token", "key", "auth", "credential", "cookie", "salt", "psk")
+
+# What a value needs in order to count as a secret under a name.
+NEVER, IF_RANDOM, IF_NOT_A_WORD, IF_LITERAL = range(4)
+
+NOUN = (
+    r"(?:pass(?:words?|wd|phrase|code)?|pwd?|secrets?|token|keys?|auth(?:orization)?"
+    r"|credentials?|cookie|salt|psk)"
+)
+SUFFIX = (
+    r"(?:[_-]?(?:[0-9]{1,2}|base(?:64)?|b64|hex|value|str(?:ing)?|data|prod(?:uction)?|dev|test"
+    r"|staging|live|old|new|plain(?:text)?|confirm(?:ation)?))?"
+)
+_CERTAIN_NAME = (
+    r"(?:pass(?:word|wd|phrase|code)|secret|(?:^|_)authorization|[a-z]_pwd?"
+    r"|(?:db|admin|user|root|smtp|mail|ftp|ssh|sql|redis|proxy|auth|store|key|require|mq|pg)_?pass"
+    r"|(?:api|secret|access|private|signing|encryption|master|license|account|subscription)_?key"
+    r"|(?:api|auth|access|refresh|bearer|bot|session|private|github|gh|npm|slack|secret)_?token)$"
+)
+_LIKELY_NAME = (
+    r"(?:token|(?:^|_)(?:pass|pwd?|o?auth|salt|psk)|(?:^|set_|session_)cookie|credentials?"
+    r"|passwords|secrets|api_?keys"
+    r"|(?:app|auth|client|consumer|hmac|jwt|aes|session|service|admin|shared|deploy)_?key)$"
+)
+_HARMLESS_NAME = (
+    r"(?:^|_)(?:(?:is|has|use|show|hide|no|ask|allow|require|need|needs)_(?!pass$).*"
+    r"|(?:public|pub|cache|primary|foreign|sort|partition|idempotency|host|object|s3)_?keys?|nopasswd"
+    r"|(?:page|next|continuation|cancel|cancellation|eos|bos|pad|unk|sep|cls|mask)_token)$"
+)
+
+_PLACEHOLDER = (
+    r"\$\{.*|\$\(.*|\$[A-Z_][A-Z0-9_]*|\$[a-z_][A-Za-z_:]*|\$[0-9]"
+    r"|[#%]?\{[^{}]*\}|\{\{.*|\{[\w.]+[(\[].*|<.*>|<[a-z%].*|%[sdvrq]|%\(\w+\)s|%\w+%"
+    r"|[*x.•X_#-]+|[\w.-]{0,12}(?:\.\.\.|…|\*{4,})|\W{0,3}|(?i:none|null|true|false|your[_ -].*)"
+    r"|string|object|[\^~][0-9]+(?:\.[0-9]+)+|#[0-9a-fA-F]{6}|![01].*|-----BEGIN .*"
+)
+# Judging a value by its start keeps the time linear however many names a line holds.
+JUDGED_LENGTH = 200
+
+
+@lru_cache(maxsize=4096)
+def demand_of(name: str) -> int:
+    """Say what a value needs in order to be a secret under this name."""
+    if not any(cue in name.lower() for cue in CUES):
+        return NEVER
+    words = compiled(r"(?<=[a-z0-9])(?=[A-Z])|[^A-Za-z0-9]").sub("_", name[-80:]).lower()
+    noun = compiled(rf"({NOUN}){SUFFIX}$").search(words.rstrip("_"))
+    if not noun:
+        return NEVER
+    words = words[: noun.end(1)]
+    if compiled(_HARMLESS_NAME).search(words):
+        return NEVER
+    if compiled(_CERTAIN_NAME).search(words):
+        return IF_LITERAL
+    if compiled(_LIKELY_NAME).search(words) or (name.isupper() and words.endswith("_key")):
+        return IF_NOT_A_WORD
+    return IF_RANDOM if noun[1] == "key" else NEVER
+
+
+def is_placeholder(value: str) -> bool:
+    """Say whether this only stands for a secret, as `${TOKEN}`, `<password>` and `****` do."""
+    return bool(compiled(_PLACEHOLDER).fullmatch(value[:JUDGED_LENGTH]))
+
+
+def meets(demand: int, value: str) -> bool:
+    """Say whether a literal is a secret under a name that makes this demand."""
+    value = value[:JUDGED_LENGTH]
+    if demand == NEVER or is_placeholder(value):
+        return False
+    if demand == IF_LITERAL:
+        return not _describes_a_secret(value)
+    if demand == IF_NOT_A_WORD:
+        return _is_not_a_word(value)
+    return len(value) >= 20 and is_random(value) and not value.islower() and not value.isupper()
+
+
+def _describes_a_secret(value: str) -> bool:
+    """A label, a variable's name or a path: `"Enter your password"`, `"OPENAI_API_KEY"`."""
+    if compiled(r"(?:~|\.{0,2})/[\w.-]+/[\w./-]+").fullmatch(value) and not is_random(value):
+        return True
+    if has_digit(value) or not names_a_secret(value):
+        return False
+    label = rf"[A-Z]+(?:_[A-Z]+)+|[A-Z][a-z]*,? .*|(?i:(?:x-)?(?:api.?)?{NOUN}:? ?)"
+    return bool(compiled(label).fullmatch(value))
+
+
+def names_a_secret(value: str) -> bool:
+    lowered = value.lower()
+    return any(cue in lowered for cue in CUES)
+
+
+def has_digit(value: str) -> bool:
+    return bool(compiled("[0-9]").search(value))
+
+
+def _is_not_a_word(value: str) -> bool:
+    if len(value) < 6 or "://" in value or value.startswith(("/", "~/", "./")):
+        return is_random(value)
+    if " " in value or compiled(r"\[.*\w-\w.*\]").search(value):
+        return False
+    if value.isdigit():
+        return len(value) >= 6
+    if value.isascii() and value.isalpha() and len(value) >= 20:
+        return value.islower() or value.isupper() or is_random(value)
+    return has_digit(value) and bool(compiled("[A-Za-z]").search(value))
+
+
+def is_random(value: str) -> bool:
+    """Random text changes between cases and digits far more often than names do."""
+    if len(value) < 16 or not compiled(r"[A-Za-z0-9+/=_.~%:-]+").fullmatch(value):
+        return False
+    pieces = compiled(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+").findall(value)
+    return len(pieces) >= 6 and len(pieces) * 3.2 > sum(map(len, pieces))

@@ -1,0 +1,1 @@
+"""Answers about lines, files and activities, assembled as plain data."""

@@ -1,0 +1,130 @@
+"""A task's steps, and an activity's edits: their two sides, and where their lines are now."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from linewhy.core.activity import Activity
+from linewhy.core.errors import InputError
+from linewhy.core.git import run_git
+from linewhy.core.lineage.lines import fingerprint, weight
+from linewhy.core.lineage.patches import parse_patch
+from linewhy.core.project import Project
+from linewhy.core.store import Store
+from linewhy.core.store.browsing import children, has_children, later_names
+from linewhy.core.store.edits import END, StoredEdit
+from linewhy.core.stories.story import Blame
+
+# Stands between the hunks of an edit of which only the patch is known.
+_GAP = "…"
+_MOST_PROBES = 8
+_MOST_OTHER_FILES = 20
+_LONGEST_CHAIN = 1000
+
+
+class Place(NamedTuple):
+    path: str
+    # Lines count from 1, and `last` is included.
+    first: int
+    last: int
+
+
+class Step(NamedTuple):
+    activity: Activity
+    has_steps: bool
+
+
+def steps_of(store: Store, task: str, limit: int) -> list[Step]:
+    """What stands under a task, newest first.
+
+    In roo-logger's habit a parent is just the previous step. Such a chain is one flat list.
+    """
+    steps: list[Step] = []
+    for activity in children(store, task, limit):
+        chain: list[Step] = []
+        while len(chain) < _LONGEST_CHAIN and (following := _next_step(store, activity)):
+            if following.id == task:
+                break
+            chain.append(Step(activity, False))
+            activity = following
+        steps += [Step(activity, has_children(store, activity.id)), *reversed(chain)]
+        if len(steps) >= limit:
+            break
+    return steps[:limit]
+
+
+def _next_step(store: Store, activity: Activity) -> Activity | None:
+    following = [] if activity.status else children(store, activity.id, 2)
+    if len(following) != 1:
+        return None
+    is_action = activity.type in ("command_execution", "error_encountered")
+    is_step = is_action or activity.logs_dir is not None or store.edits.of_activity(activity.id)
+    return following[0] if is_step else None
+
+
+def sides(store: Store, edit: StoredEdit) -> tuple[list[str], list[str]]:
+    """The lines before and after an edit, redacted. Both are empty if only its path was kept."""
+    if edit.patch is None:
+        return store.edits.lines(edit.before), store.edits.lines(edit.after)
+    hunks = parse_patch(edit.patch)
+    before = [line for hunk in hunks for line in (_GAP, *hunk.old)]
+    return before[1:], [line for hunk in hunks for line in (_GAP, *hunk.new)][1:]
+
+
+def runs_of(blame: Blame, activity: str) -> list[Place]:
+    """The blocks of a file that an activity owns."""
+    runs: list[Place] = []
+    for owner in blame.lines:
+        if owner.activity == activity:
+            first = runs.pop().first if runs and runs[-1].last == owner.line - 1 else owner.line
+            runs.append(Place(blame.path, first, owner.line))
+    return runs
+
+
+def places_now(
+    project: Project,
+    activity: str,
+    edits: list[StoredEdit],
+    buffer_of: Callable[[str], str | None],
+    also: Iterable[str] = (),
+) -> list[Place]:
+    """Where the lines that an activity wrote are now, also after a rename or a move.
+
+    Other files are only candidates: lineage decides whether a line in one is the activity's.
+    """
+    with project.settled():
+        paths = [path for edit in edits for path in _candidates(project, edit)]
+        places = []
+        for path in dict.fromkeys([*also, *paths]):
+            try:
+                places += runs_of(project.blame(path, buffer_of(path)), activity)
+            except InputError:
+                continue
+        return places
+
+
+def _candidates(project: Project, edit: StoredEdit) -> Iterator[str]:
+    store = project.store
+    before, after = sides(store, edit)
+    probes = sorted(set(after) - set(before), key=lambda line: (-weight(line), line))[:_MOST_PROBES]
+    arrivals = {
+        seq
+        for line in probes
+        for seq, added in store.edits.changing_elsewhere(fingerprint(line), edit.path, END)
+        if added
+    }
+    is_lost = False
+    for home in (edit, *map(store.edits.get, sorted(arrivals))):
+        names = [home.path, *later_names(store, home.path, home.place)]
+        is_lost |= not (project.root / names[-1]).exists()
+        yield from names
+    if is_lost:
+        yield from _files_holding(project, probes)
+
+
+def _files_holding(project: Project, lines: list[str]) -> list[str]:
+    """Finds a file that a person renamed, which nothing recorded."""
+    patterns = "\n".join(line.strip() for line in lines if weight(line)).encode()
+    search = ("grep", "--untracked", "-I", "-l", "-z", "-F", "-f", "-")
+    found = run_git(project.location.root, *search, feed=patterns, timeout=5) if patterns else None
+    names = found.stdout.decode("utf-8", "replace").split("\0")[:-1] if found else []
+    return names[:_MOST_OTHER_FILES]

@@ -1,0 +1,192 @@
+"""The reasons for a range of commits: its changed lines, by task and by activity.
+
+A report is for others to read, so private activities are left out of it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from linewhy.core.activity import Activity, Evidence
+from linewhy.core.lineage.lines import TELLING, fingerprint, weight
+from linewhy.core.lineage.marks import Fate, Mark
+from linewhy.core.project import Project
+from linewhy.core.store.edits import END
+from linewhy.core.stories import narrator
+from linewhy.core.stories.attribution import Attributed, Attribution
+from linewhy.core.stories.git_range import ChangedFile, changed_files, resolve_range
+from linewhy.core.stories.story import Surroundings, reason_of
+from linewhy.core.stories.surroundings import surroundings_of
+
+
+def runs(numbers: Iterable[int]) -> list[tuple[int, int]]:
+    """Inclusive ranges that cover the numbers."""
+    found: list[tuple[int, int]] = []
+    for number in sorted(numbers):
+        first = found.pop()[0] if found and found[-1][1] == number - 1 else number
+        found.append((first, number))
+    return found
+
+
+@dataclass(slots=True)
+class Lines:
+    # In the file as the range leaves it, and as it found it.
+    changed: list[int] = field(default_factory=list)
+    removed: list[int] = field(default_factory=list)
+
+
+class Files(defaultdict[str, Lines]):
+    def __init__(self) -> None:
+        super().__init__(Lines)
+
+    @property
+    def line_count(self) -> int:
+        return sum(len(lines.changed) + len(lines.removed) for lines in self.values())
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [
+            {"path": path, "lines": runs(lines.changed), "removed": runs(lines.removed)}
+            for path, lines in sorted(self.items())
+        ]
+
+
+@dataclass(slots=True)
+class Change:
+    activity: Activity
+    # The activity itself, or the agent's own log entry for it.
+    speaker: Activity
+    evidence: Evidence
+    around: Surroundings
+    files: Files = field(default_factory=Files)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "activity": self.activity.to_json(),
+            "reason": reason_of(self.speaker),
+            "reasonSource": self.speaker.reason_source or "stated",
+            "evidence": self.evidence,
+            "files": self.files.to_json(),
+            **self.around.to_json(),
+        }
+
+
+@dataclass(slots=True)
+class Report:
+    base: str
+    head: str
+    changes: list[Change] = field(default_factory=list)
+    unexplained: Files = field(default_factory=Files)
+    # Binary and oversized files, links and submodules.
+    not_followed: list[str] = field(default_factory=list)
+
+    @property
+    def explained_count(self) -> int:
+        return sum(change.files.line_count for change in self.changes)
+
+    def by_task(self) -> list[tuple[Activity | None, list[Change]]]:
+        """By outermost task, in the order of the work. Changes with no task come last."""
+        groups: dict[str | None, tuple[Activity | None, list[Change]]] = {}
+        for change in sorted(self.changes, key=lambda c: (c.activity.time, c.activity.id)):
+            task = next(iter(change.around.tasks), None)
+            groups.setdefault(task.id if task else None, (task, []))[1].append(change)
+        return sorted(groups.values(), key=lambda group: group[0] is None)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "base": self.base,
+            "head": self.head,
+            "changedLines": self.explained_count + self.unexplained.line_count,
+            "explainedLines": self.explained_count,
+            "tasks": [
+                {"task": task and task.to_json(), "changes": [c.to_json() for c in changes]}
+                for task, changes in self.by_task()
+            ],
+            "unexplained": self.unexplained.to_json(),
+            "notFollowed": self.not_followed,
+        }
+
+
+def report(project: Project, commits: str) -> Report:
+    result = Report(*resolve_range(project.location, commits))
+    files = list(changed_files(project.location, result.base, result.head))
+    result.not_followed = [file.path for file in files if file.after is None]
+    with project.settled():
+        _Reporter(project, result).add([file for file in files if file.after is not None])
+    return result
+
+
+class _Reporter:
+    def __init__(self, project: Project, result: Report) -> None:
+        self._store = project.store
+        self._intake = project.intake
+        self._attribution = Attribution(project.store)
+        self._result = result
+        self._changes: dict[tuple[str, Evidence], Change] = {}
+        self._files: dict[int, Files] = {0: result.unexplained}
+
+    def add(self, files: list[ChangedFile]) -> None:
+        # A line that the base had already was not written for this range, wherever it stands now.
+        written: set[tuple[int, int]] = set()
+        touched: set[tuple[int, int]] = set()
+        for file in files:
+            old = self._attribution.of(file.old_path, file.before or "", self._intake)
+            written.update((mark.edit, mark.line) for mark in old.marks if mark)
+            touched.update((mark.toucher, mark.touched_line) for mark in old.marks if mark)
+            self._add_removed(file, old)
+        for file in files:
+            new = self._attribution.of(file.path, file.after or "", self._intake)
+            for line in file.added:
+                mark = new.marks[line - 1] or Mark()
+                if mark.fate >= Fate.ALTERED:
+                    files_of_edit = self._result.unexplained
+                elif mark.edit and (mark.edit, mark.line) not in written:
+                    files_of_edit = self._files_of(mark.edit, (file.path, new, line))
+                else:
+                    is_new = (mark.toucher, mark.touched_line) not in touched
+                    files_of_edit = self._files_of(mark.toucher if is_new else 0)
+                files_of_edit[file.path].changed.append(line)
+        self._result.changes = list(self._changes.values())
+
+    def _add_removed(self, file: ChangedFile, old: Attributed) -> None:
+        for first, last in runs(file.removed):
+            numbers = range(first, last + 1)
+            telling = [n for n in numbers if weight(old.lines[n - 1]) >= TELLING]
+            removers = {n: self._remover(file.path, old.lines[n - 1]) for n in telling}
+            # A blank line or a brace tells nothing, but goes with a block that one edit removed.
+            shared = set(removers.values())
+            default = shared.pop() if len(shared) == 1 else 0
+            for number in numbers:
+                self._files_of(removers.get(number, default))[file.path].removed.append(number)
+
+    def _remover(self, path: str, text: str) -> int:
+        """The edit that took this line out, if that is the last that is known of the line."""
+        for seq, added in self._store.edits.changing_in_file(fingerprint(text), path, END)[:1]:
+            if not added and any(
+                text == gone for _, gone in self._store.steps.changes(seq).deleted
+            ):
+                return seq
+        return 0
+
+    def _files_of(self, seq: int, wrote: tuple[str, Attributed, int] | None = None) -> Files:
+        if seq not in self._files:
+            self._files[seq] = self._files_of_new(seq, wrote)
+        return self._files[seq]
+
+    def _files_of_new(self, seq: int, wrote: tuple[str, Attributed, int] | None) -> Files:
+        edit = self._store.edits.get(seq)
+        activity = self._store.activities.get(edit.activity)
+        if activity is None or activity.private:
+            return self._result.unexplained
+        if (key := (activity.id, edit.evidence)) not in self._changes:
+            story = wrote and narrator.line_story(self._store, *wrote, False)
+            around = story.surroundings if story else surroundings_of(self._store, activity, edit)
+            stated_in = story.stated_in if story else None
+            speaker = stated_in if stated_in and not stated_in.private else activity
+            public = Surroundings(
+                [task for task in around.tasks if not task.private],
+                [entry for entry in around.research if not entry.private],
+                around.passed_tests,
+            )
+            self._changes[key] = Change(activity, speaker, edit.evidence, public)
+        return self._changes[key].files
