@@ -6,6 +6,7 @@ import time
 import pytest
 
 from linewhy import LinewhyError
+from linewhy.core import clock
 from linewhy.core.memory import reporting
 from tests.mcp.conftest import Tools
 from tests.workspace import Workspace, entry
@@ -220,6 +221,8 @@ def test_a_persons_much_older_change_with_no_call_since(workspace, tools, monkey
     change(workspace, "JPY", "EUR")
     tools.sessions.get().reporter.tick()
     real = time.time_ns
+    # Our clock never goes back, so later tests would stay an hour ahead.
+    monkeypatch.setattr(clock, "_last", 0)
     monkeypatch.setattr(time, "time_ns", lambda: real() + 60 * MINUTE)
     tools.sessions.get().reporter.tick()
     change(workspace, "5", "30", minutes_ago=1)
