@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -140,6 +141,47 @@ def test_a_snapshot_of_some_paths_says_nothing_of_others(shop):
     before = worktree.snapshot(["a.py"])
     append(shop, "agent = 1")
     assert worktree.changes(before, worktree.snapshot()).files == ["a.py"]
+
+
+@pytest.mark.parametrize(
+    ("texts", "changed"),
+    [
+        ({"a.py": BASE.replace("= 1", "= 7")}, ["a.py"]),
+        ({"a.py": None}, ["a.py"]),
+        ({"loose/old.py": "x = 2\n"}, ["loose/old.py"]),
+        ({"empty/deeper/new.py": "x = 1\n"}, ["empty/deeper/new.py"]),
+        ({"loose/run.log": "more\n"}, []),
+        ({".gitignore": "", "loose/run.log": "more\n"}, [".gitignore", "loose/run.log"]),
+    ],
+)
+def test_a_watcher_that_has_stopped_asking_git_misses_nothing(shop, monkeypatch, texts, changed):
+    for path, text in {".gitignore": "*.log\n", "loose/old.py": "", "loose/run.log": ""}.items():
+        shop.write(path, text)
+    (shop.root / "empty" / "deeper").mkdir(parents=True)
+    for file in [shop.root / ".gitignore", *(shop.root / "loose").iterdir()]:
+        os.utime(file, (1, 1))
+    worktree = Worktree(shop.project.location)
+    worktree.snapshot(), worktree.snapshot()
+    with monkeypatch.context() as without_git:
+        without_git.setenv("PATH", "")
+        before = worktree.snapshot()
+    assert "loose/old.py" in before.files
+    for path, text in texts.items():
+        shop.write(path, text)
+    assert worktree.changes(before, worktree.snapshot()).files == changed
+
+
+def test_a_file_that_is_caught_halfway_through_a_save_is_read_again(shop, monkeypatch):
+    shop.write("a.py", "")
+
+    def read_and_finish_saving(location, name):
+        text = shop.read(name)
+        if not text:
+            shop.write(name, BASE + "saved = 1\n")
+        return text
+
+    monkeypatch.setattr("linewhy.core.capture.worktree.read_text", read_and_finish_saving)
+    assert Worktree(shop.project.location).snapshot().files["a.py"].text == BASE + "saved = 1\n"
 
 
 def test_outside_git(tmp_path):

@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from linewhy.core.capture import worktree_git
+from linewhy.core.capture.tree_watch import TreeWatch
 from linewhy.core.capture.worktree_git import GitState, Interval, NoAnswer, stamp
 from linewhy.core.errors import InputError
 from linewhy.core.lineage.lines import is_conflict_mark, split_lines
@@ -28,6 +29,9 @@ _MOST_TEXTS = 2000
 _MOST_BYTES = 16_000_000
 _MOST_WALKED = 20_000
 _MOST_COMPARED = 50
+# How long a save may leave a file empty, and how often it is read in that time.
+_SAVE_NANOSECONDS = 40_000_000
+_MOST_READS = 10
 # Outside git nothing says what is generated, so the usual suspects are left out by name.
 _GENERATED = {"node_modules", "__pycache__", "venv", "target", "dist", "build"}
 # A file that is written twice within its clock's tick keeps its stamp.
@@ -76,6 +80,7 @@ class Worktree:
         self._exclusions = Exclusions(location, settings.exclude)
         self._clean = Redactor(settings.redact).text if redacted else str
         self._last: Snapshot | None = None
+        self._watch = TreeWatch(location)
 
     def snapshot(
         self, paths: Collection[str] | None = None, earlier: Snapshot | None = None
@@ -86,7 +91,7 @@ class Worktree:
         if self._location.git_dir is None:
             names = list(self._walk()) if scope is None else scope
             scope = names if len(names) >= _MOST_WALKED else scope
-        elif scope != [] and (found := worktree_git.status(self._location, scope)):
+        elif scope != [] and (found := self._status(scope)):
             git, names = found
         else:
             names, scope = [], []
@@ -106,6 +111,9 @@ class Worktree:
             return self._changes(before, after, paths)
         except NoAnswer:
             return Changes([], [])
+
+    def _status(self, scope: list[str] | None) -> tuple[GitState, list[str]] | None:
+        return self._watch.status() if scope is None else worktree_git.status(self._location, scope)
 
     def _changes(self, before: Snapshot, after: Snapshot, paths: Collection[str] | None) -> Changes:
         names = {
@@ -167,9 +175,22 @@ class Worktree:
             if name in known and known[name].stamp == found and modified < settled:
                 states[name] = known[name]
             else:
-                states[name] = FileState(found, self._read(name))
+                states[name] = self._whole_state(name, found)
             room -= len(states[name].text or "")
         return states
+
+    def _whole_state(self, name: str, found: list[int] | None) -> FileState:
+        """A file that is caught halfway through a save would make all its lines look new."""
+        for _ in range(_MOST_READS):
+            text = self._read(name)
+            earlier, found = found, stamp(os.path.join(self._location.root, name))
+            if found is None:
+                return FileState(None, None)
+            just_emptied = not text and 0 <= time.time_ns() - found[0] < _SAVE_NANOSECONDS
+            if found == earlier and not just_emptied:
+                return FileState(found, text)
+            time.sleep(_SAVE_NANOSECONDS / 1e9 / (_MOST_READS - 2))
+        return FileState(found, _UNREAD)
 
     def _read(self, name: str) -> str:
         if self._exclusions.by_name(name) or not self._is_stored_name(name):
