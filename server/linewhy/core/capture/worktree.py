@@ -30,7 +30,7 @@ _MOST_BYTES = 16_000_000
 _MOST_WALKED = 20_000
 _MOST_COMPARED = 50
 # How long a save may leave a file empty, and how often it is read in that time.
-_SAVE_NANOSECONDS = 40_000_000
+_SAVE_SECONDS = 0.04
 _MOST_READS = 10
 # Outside git nothing says what is generated, so the usual suspects are left out by name.
 _GENERATED = {"node_modules", "__pycache__", "venv", "target", "dist", "build"}
@@ -166,7 +166,7 @@ class Worktree:
         present = [(found, name) for name, found in stamps.items() if found]
         known = earlier.files if earlier else {}
         settled = earlier.nanoseconds - _TICK_NANOSECONDS if earlier else 0
-        room = _MOST_BYTES
+        room, patience = _MOST_BYTES, time.monotonic() + _SAVE_SECONDS
         for number, (found, name) in enumerate(sorted(present, reverse=True)):
             modified, _, size, mode = found
             if number >= _MOST_TEXTS or size > room or not stat.S_ISREG(mode):
@@ -175,21 +175,21 @@ class Worktree:
             if name in known and known[name].stamp == found and modified < settled:
                 states[name] = known[name]
             else:
-                states[name] = self._whole_state(name, found)
+                was_empty = name in known and known[name].text == ""
+                states[name] = self._whole_state(name, found, 0 if was_empty else patience)
             room -= len(states[name].text or "")
         return states
 
-    def _whole_state(self, name: str, found: list[int] | None) -> FileState:
+    def _whole_state(self, name: str, found: list[int] | None, may_fill_until: float) -> FileState:
         """A file that is caught halfway through a save would make all its lines look new."""
         for _ in range(_MOST_READS):
             text = self._read(name)
             earlier, found = found, stamp(os.path.join(self._location.root, name))
             if found is None:
                 return FileState(None, None)
-            just_emptied = not text and 0 <= time.time_ns() - found[0] < _SAVE_NANOSECONDS
-            if found == earlier and not just_emptied:
+            if found == earlier and (text or time.monotonic() > may_fill_until):
                 return FileState(found, text)
-            time.sleep(_SAVE_NANOSECONDS / 1e9 / (_MOST_READS - 2))
+            time.sleep(_SAVE_SECONDS / (_MOST_READS - 2))
         return FileState(found, _UNREAD)
 
     def _read(self, name: str) -> str:
