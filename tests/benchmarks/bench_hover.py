@@ -6,6 +6,7 @@ import random
 import shutil
 import time
 from contextlib import closing
+from functools import partial
 from itertools import islice
 
 import psutil
@@ -83,14 +84,14 @@ async def hover(workspace, lines, detailed=False):
     chance, file, lines = random.Random(1), workspace.root / FILE, list(lines)
     for _ in range(20):
         lines.insert(chance.randrange(LINES), corpus.statement(chance))
-    workspace.write(FILE, text_of(lines))
+    workspace.write(FILE, text := text_of(lines))
     with closing(workspace.project) as project:
         owned = [line.line for line in project.blame(FILE).lines if line.activity]
 
     async def timed(first=None):
         started = time.perf_counter()
         if first:
-            first(file, text_of(lines))
+            first()
         answer = await editor.hover(file, line := chance.choice(owned))
         elapsed = 1000 * (time.perf_counter() - started)
         assert answer, line
@@ -105,15 +106,14 @@ async def hover(workspace, lines, detailed=False):
         editor = Session()
         await editor.start([workspace.root], "visual-studio-code", EVERYTHING)
         await until(lambda editor=editor: editor.statuses)
-        openings.append(await timed(editor.open))
+        openings.append(await timed(partial(editor.open, file, text)))
         if not last:
             await editor.stop()
     p95 = measure.percentile([await timed() for _ in range(1000)], 0.95)
     keystrokes = []
     typed = next(n for n in range(LINES // 2, LINES) if n + 1 not in owned)
     for _ in range(100):
-        lines[typed] += "x"
-        keystrokes.append(await timed(editor.type))
+        keystrokes.append(await timed(partial(editor.insert, file, typed + 1, "x")))
     if detailed:
         (server,) = psutil.Process().children()
         measure.report("hover, p95 of 1,000", p95, "ms", 5)

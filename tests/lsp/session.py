@@ -48,6 +48,13 @@ class Session:
         change = types.TextDocumentContentChangeWholeDocument(text)
         self.client.text_document_did_change(types.DidChangeTextDocumentParams(document, [change]))
 
+    def insert(self, file, line, text):
+        """At the start of a line, sent as a range."""
+        document = types.VersionedTextDocumentIdentifier(2, file.as_uri())
+        at = types.Position(line - 1, 0)
+        change = types.TextDocumentContentChangePartial(types.Range(at, at), text)
+        self.client.text_document_did_change(types.DidChangeTextDocumentParams(document, [change]))
+
     def configure(self, **settings):
         params = types.DidChangeConfigurationParams({"linewhy": settings})
         self.client.workspace_did_change_configuration(params)

@@ -1,5 +1,6 @@
 """The requests that the server answers. Each handler unpacks, calls and wraps."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -22,6 +23,8 @@ _MOST_ROWS = 100_000
 
 def serve(root: str | None) -> NoReturn:
     sys.setswitchinterval(_SWITCH_SECONDS)
+    # A full collection would walk all of lsprotocol's types in the middle of a hover.
+    gc.freeze()
     server = Server(root)
     for method, handler in _HANDLERS.items():
         server.feature(method)(handler)

@@ -37,7 +37,8 @@ logger = logging.getLogger(__name__)
 
 class Server(LanguageServer):
     def __init__(self, root: str | None) -> None:
-        super().__init__("linewhy", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Wire)
+        sync = types.TextDocumentSyncKind.Incremental
+        super().__init__("linewhy", __version__, sync, protocol_cls=Wire)
         self.options = Options()
         self.root = root
         self._hover_projects, self._view_projects = Projects(), Projects()

@@ -1,6 +1,7 @@
 """Messages that pygls gets wrong: ranged changes, malformed requests and unusual file URIs."""
 
 import re
+from itertools import islice
 from typing import Any
 
 from lsprotocol import types
@@ -9,7 +10,7 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 from pygls.uris import to_fs_path
 from pygls.workspace import PositionCodec
 
-_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
+_LINE_END = re.compile(r"\r\n?|\n")
 _THIS_HOST = re.compile(r"^file://localhost/", re.IGNORECASE)
 
 
@@ -53,8 +54,15 @@ def path_of(uri: str) -> str | None:
 
 def _offset(text: str, position: types.Position, codec: PositionCodec) -> int:
     """A position past the end of a line, or of the text, is that end."""
-    for number, line in enumerate(_LINE.finditer(text)):
-        if number == position.line:
-            within = types.Position(0, min(position.character, codec.client_num_units(line[1])))
-            return line.start() + codec.position_from_client_units([line[1]], within).character
-    return len(text)
+    if "\r" in text:
+        starts = (end.end() for end in _LINE_END.finditer(text))
+        start = next(islice(starts, position.line - 1, None), None) if position.line else 0
+    else:
+        parts = text.split("\n", position.line)
+        start = len(text) - len(parts[-1]) if len(parts) > position.line else None
+    if start is None:
+        return len(text)
+    end = _LINE_END.search(text, start)
+    line = text[start : end.start() if end else None]
+    within = types.Position(0, min(position.character, codec.client_num_units(line)))
+    return start + codec.position_from_client_units([line], within).character

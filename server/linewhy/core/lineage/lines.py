@@ -30,6 +30,15 @@ def split_lines(text: str) -> list[str]:
     return lines
 
 
+# Equal keys are then mostly one object, whose hash is known: a keystroke compares thousands.
+_key = lru_cache(maxsize=1 << 15)(str.strip)
+
+
+def keys_of(lines: Sequence[str]) -> list[str]:
+    """The lines as they are compared: without the white space around them."""
+    return list(map(_key, lines))
+
+
 def skeleton(line: str) -> bytes:
     """What is left of a line without the characters that formatters add, drop or swap."""
     return line.encode().translate(None, _LAYOUT).lower()

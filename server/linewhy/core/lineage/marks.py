@@ -6,7 +6,7 @@ from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
 
-from linewhy.core.lineage.lines import UNKNOWN
+from linewhy.core.lineage.lines import UNKNOWN, keys_of
 
 
 class Fate(IntEnum):
@@ -59,8 +59,16 @@ class Version:
         return self.load_marks()
 
     @cached_property
-    def line_set(self) -> set[str]:
-        return set(map(str.strip, self.lines))
+    def keys(self) -> list[str]:
+        return keys_of(self.lines)
+
+    @cached_property
+    def places(self) -> dict[str, list[int]]:
+        """Where each key stands."""
+        places: dict[str, list[int]] = {}
+        for n, key in enumerate(self.keys):
+            places.setdefault(key, []).append(n)
+        return places
 
     @cached_property
     def is_partial(self) -> bool:

@@ -15,6 +15,7 @@ from linewhy.core.lineage.lines import (
     UNKNOWN,
     fingerprint,
     is_conflict_mark,
+    keys_of,
     weight,
 )
 from linewhy.core.lineage.loans import has_rare_line, moved_blocks
@@ -116,7 +117,7 @@ class _Text:
         self.marks: Marks = [None] * len(lines)
         self.open = set(range(len(lines)))
         self.closest: Version | None = None
-        self._line_set: set[str] = set()
+        self._keys: set[str] = set()
         self._considered: list[tuple[int, Version, Pairing]] = []
 
     def lightness(self, j: int) -> tuple[int, int]:
@@ -148,7 +149,7 @@ class _Text:
         found = (
             None
             if nearer or version.is_partial
-            else windows(version.lines, self.lines, self.open, voters)
+            else windows(version, self.lines, self.open, voters)
         )
         if found is None:
             self.consider(version)
@@ -178,8 +179,9 @@ class _Text:
             self.open.discard(j)
 
     def _apart(self, version: Version) -> int:
-        self._line_set = own = self._line_set or set(map(str.strip, self.lines))
-        return len(own) + len(version.line_set) - 2 * len(own & version.line_set)
+        """How many distinct lines only one of the two has, less a constant."""
+        self._keys = self._keys or set(keys_of(self.lines))
+        return len(version.places) - 2 * sum(map(version.places.__contains__, self._keys))
 
     def _merge(self, version: Version, pairing: Pairing, i: int = 0, j: int = 0) -> None:
         """The pairing is of the version's lines from `i` on with the text's from `j` on."""

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from itertools import compress
 
+from linewhy.core.lineage.lines import keys_of
+
 # How far a block is slid in search of its best place.
 _LONGEST_SLIDE = 100
 _CLOSERS = ("}", ")", "]", "</", "end")
@@ -13,7 +15,7 @@ class Side:
 
     def __init__(self, lines: Sequence[str]) -> None:
         self.lines = lines
-        self.keys = list(map(str.strip, lines))
+        self.keys = keys_of(lines)
         # One more at the end, so that a scan needs no bounds check.
         self.changed = bytearray(len(lines) + 1)
 

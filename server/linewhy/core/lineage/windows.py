@@ -3,13 +3,14 @@
 from collections.abc import Set
 
 from linewhy.core.lineage.lines import skeleton, weight
+from linewhy.core.lineage.marks import Version
 
 _MARGIN = 3
 _MOST_WINDOWS = 60
 
 
 def windows(
-    old: list[str], new: list[str], unexplained: Set[int], wanted: list[int]
+    old: Version, new: list[str], unexplained: Set[int], wanted: list[int]
 ) -> list[tuple[range, range]] | None:
     """Each stretch of unexplained lines that has a wanted one, with its likeliest old place.
 
@@ -17,7 +18,6 @@ def windows(
     """
     found: list[tuple[range, range]] = []
     done: set[int] = set()
-    keys = list(map(str.strip, old))
     for j in sorted(wanted, key=lambda j: (-weight(new[j]), j)):
         if j in done:
             continue
@@ -28,8 +28,8 @@ def windows(
             first -= 1
         while last + 1 in unexplained:
             last += 1
-        if places := _places(keys, new[j].strip()):
-            i = max(places, key=lambda i: (_alike_around(keys, new, i, j), -abs(i - j)))
+        if places := _places(old, new[j].strip()):
+            i = max(places, key=lambda i: (_alike_around(old.keys, new, i, j), -abs(i - j)))
             done.update(range(first, last + 1))
             reach = 2 * (last - first + _MARGIN)
             news = range(max(0, first - _MARGIN), last + _MARGIN + 1)
@@ -37,11 +37,11 @@ def windows(
     return found
 
 
-def _places(keys: list[str], key: str) -> list[int]:
-    if key in keys:
-        return [i for i, other in enumerate(keys) if other == key]
+def _places(old: Version, key: str) -> list[int]:
+    if key in old.places:
+        return old.places[key]
     plain = skeleton(key)
-    return [i for i, other in enumerate(keys) if skeleton(other) == plain]
+    return [i for i, other in enumerate(old.keys) if skeleton(other) == plain]
 
 
 def _alike_around(keys: list[str], new: list[str], i: int, j: int) -> int:
