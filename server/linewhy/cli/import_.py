@@ -22,7 +22,7 @@ _KINDS = (
 )
 
 
-@click.command("import")
+@click.command("import", short_help="Import other tools' history, or a linewhy export.")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @root_option
 def command(paths: tuple[str, ...], root: str | None) -> None:

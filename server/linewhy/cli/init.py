@@ -24,7 +24,7 @@ _UNSEARCHED = {"node_modules", "venv", "__pycache__", "target", ".git", ".venv",
 _MOST_FOLDERS = 5000
 
 
-@click.command("init")
+@click.command("init", short_help="Set the project up for coding agents.")
 @click.argument("names", nargs=-1, metavar="[AGENT]...")
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 @click.option("--undo", is_flag=True, help="Take out what init added. The store stays.")

@@ -5,7 +5,7 @@ import click
 from linewhy.cli.options import open_project, root_option
 
 
-@click.command("resume")
+@click.command("resume", short_help="Show where the work stands.")
 @root_option
 def command(root: str | None) -> None:
     """Show where the work stands: open tasks, next steps, errors and decisions."""

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from linewhy.core.record import Record
 
 
-@click.command("sync")
+@click.command("sync", short_help="Exchange records with teammates through a git remote.")
 @click.argument("remote", required=False)
 @click.option("--dry-run", is_flag=True, help="Show what would be sent, and change nothing.")
 @click.option("--fetch-only", is_flag=True, help="Take in others' records, and send none.")

@@ -12,7 +12,7 @@ from typing import Any
 from linewhy.core import clock, limits
 from linewhy.core.activity import Activity, Amendment, Edit
 from linewhy.core.errors import InputError
-from linewhy.core.lineage.patches import PatchError, parse_patch, write_patch
+from linewhy.core.lineage.patches import PatchError, rewritten_patch
 from linewhy.core.location import Location
 from linewhy.core.privacy.exclusions import Exclusions
 from linewhy.core.privacy.redaction import Redactor
@@ -135,11 +135,9 @@ class Intake:
             before, after = self.redactor.sides(*texts)
             return replace(edit, before=before, after=after)
         try:
-            hunks = parse_patch(edit.patch)
+            return replace(edit, patch=rewritten_patch(edit.patch, self.clean_text))
         except PatchError as error:
             raise InputError(f"the patch of {edit.path} {error}") from None
-        # Each side is redacted as the text that it is, so that it matches the redacted file.
-        return replace(edit, patch=write_patch(hunk.rewritten(self.clean_text) for hunk in hunks))
 
 
 def _checked_id(identity: str) -> str:

@@ -16,7 +16,7 @@ from linewhy.core.activity import Edit, has_type
 from linewhy.core.errors import InputError
 from linewhy.core.intake import Intake
 from linewhy.core.lineage.diff import common_runs
-from linewhy.core.lineage.patches import PatchError, parse_patch, write_patch
+from linewhy.core.lineage.patches import PatchError, rewritten_patch
 from linewhy.core.privacy.redaction import is_secret_file
 from linewhy.core.record import RECORD_VERSION, Record
 from linewhy.core.source_files import why_not_followed
@@ -208,10 +208,9 @@ class Checker:
             before, after = (text and self._clean(text) for text in (edit.before, edit.after))
             return replace(edit, before=before, after=after)
         try:
-            hunks = parse_patch(edit.patch)
+            return replace(edit, patch=rewritten_patch(edit.patch, self._clean))
         except PatchError as error:
             raise InputError(f"a patch {error}") from None
-        return replace(edit, patch=write_patch(hunk.rewritten(self._clean) for hunk in hunks))
 
 
 def _field(data: object, key: str, kind: type, *default: object) -> Any:

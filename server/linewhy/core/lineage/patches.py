@@ -64,6 +64,11 @@ def _is_past(hunk: Hunk, owed: list[int]) -> bool:
     return hunk.offset is not None and min(owed) <= 0
 
 
+def rewritten_patch(text: str, rewrite: Callable[[str], str]) -> str:
+    """Each side is rewritten as the text that it is, so that it matches the rewritten file."""
+    return write_patch(hunk.rewritten(rewrite) for hunk in parse_patch(text))
+
+
 def write_patch(hunks: Iterable[Hunk]) -> str:
     rows = []
     growth = 0
