@@ -9,14 +9,12 @@ from operator import ne, not_
 from rapidfuzz.distance import Indel
 
 from linewhy.core.lineage.lines import TELLING, shared_ends, weight
-from linewhy.core.lineage.shortest_edit import shared_runs
+from linewhy.core.lineage.shortest_edit import TooDifferent, shared_runs
 from linewhy.core.lineage.sliding import Side, slide
 
 # Start in the old list, start in the new list, length.
 Run = tuple[int, int, int]
 
-# Past this many differing lines, a search in Python is too slow, and any longest match will do.
-_LONGEST_SEARCH = 160
 _NEARBY = 100
 # One line alone more likely moved across the boilerplate.
 _FEWEST_ANCHORS = 2
@@ -59,9 +57,10 @@ def _changed(old: list[str], new: list[str]) -> tuple[set[int], set[int]]:
     olds, old_changed = _worth_matching(old, old_middle, Counter(new))
     news, new_changed = _worth_matching(new, new_middle, Counter(old))
     a, b = list(map(old.__getitem__, olds)), list(map(new.__getitem__, news))
-    runs = common_runs(a, b)
-    if 0 < len(a) + len(b) - 2 * sum(size for _, _, size in runs) <= _LONGEST_SEARCH:
+    try:
         runs = list(shared_runs(a, b))
+    except TooDifferent:
+        runs = common_runs(a, b)
     done_old = done_new = 0
     for i, j, size in [*runs, (len(a), len(b), 0)]:
         old_changed.update(olds[done_old:i])

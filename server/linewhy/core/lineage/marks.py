@@ -1,7 +1,7 @@
 """What lineage knows of a line, of a version, and of an edit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -53,6 +53,7 @@ class Version:
     load_marks: Callable[[], Marks]
     edit: int
     is_after: bool
+    _distances: dict[tuple[int, bool], int] = field(default_factory=dict)
 
     @cached_property
     def marks(self) -> Marks:
@@ -69,6 +70,13 @@ class Version:
         for n, key in enumerate(self.keys):
             places.setdefault(key, []).append(n)
         return places
+
+    def distance_to(self, other: "Version") -> int:
+        """How many distinct lines only one of the two has."""
+        name = other.edit, other.is_after
+        if name not in self._distances:
+            self._distances[name] = len(self.places.keys() ^ other.places.keys())
+        return self._distances[name]
 
     @cached_property
     def is_partial(self) -> bool:

@@ -145,7 +145,11 @@ class _Text:
     def consult(self, version: Version, voters: list[int]) -> None:
         """As `consider`, but of a far version only the places of these lines are aligned."""
         assert self.closest is not None
-        nearer = self._apart(version) <= self._apart(self.closest) + _SLACK
+        # Most versions are too far from the closest to be any nearer than it.
+        least = min(distance for distance, _, _ in self._considered)
+        nearer = version.distance_to(self.closest) <= 2 * least + _SLACK and (
+            self._apart(version) <= self._apart(self.closest) + _SLACK
+        )
         found = (
             None
             if nearer or version.is_partial

@@ -9,6 +9,11 @@ from collections.abc import Iterator
 from linewhy.core.lineage.lines import shared_ends
 
 _FAR = 1 << 40
+_LONGEST_SEARCH = 160
+
+
+class TooDifferent(Exception):
+    """So many lines differ that a search in Python is too slow. Any longest match will do."""
 
 
 def shared_runs(
@@ -30,7 +35,7 @@ def _midpoint(a: list[str], b: list[str]) -> tuple[int, int]:
     n, m = len(a), len(b)
     odd = (n - m) % 2
     ahead, behind = {0: 0}, {n - m: n}
-    for cost in range(1, n + m + 1):
+    for cost in range(1, _LONGEST_SEARCH // 2 + 1) if abs(n - m) <= _LONGEST_SEARCH else ():
         for k in _diagonals(0, cost, n, m):
             x = max(ahead.get(k - 1, -_FAR) + 1, ahead.get(k + 1, -_FAR))
             while x < n and x - k < m and a[x] == b[x - k]:
@@ -45,7 +50,7 @@ def _midpoint(a: list[str], b: list[str]) -> tuple[int, int]:
             behind[k] = x
             if not odd and x <= ahead.get(k, -_FAR):
                 return x, x - k
-    raise AssertionError("the searches always meet")
+    raise TooDifferent
 
 
 def _diagonals(middle: int, cost: int, n: int, m: int) -> range:
