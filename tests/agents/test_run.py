@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import pytest
 
@@ -10,12 +11,42 @@ from tests.workspace import LINEWHY, Workspace
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses sh and POSIX signals")
 
-WAITS = """import signal, sys, time
-signal.signal(signal.SIGINT, lambda *_: print("interrupted", flush=True))
+# Python's own handlers can sleep through a signal that comes just before a read.
+NAMES_ITS_SIGNALS = """import signal, sys
+signal.alarm(60)
+awaited = {signal.SIGINT, signal.SIGUSR1}
+blocked = signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
 open("new.py", "w").write("STARTED = True\\n")
-print("ready", sys.stdin.isatty(), flush=True)
-if sys.stdin.isatty(): input()
-else: time.sleep(60)"""
+print("ready", sys.stdin.isatty(), *blocked, flush=True)
+while True: print(signal.Signals(signal.sigwait(awaited)).name, flush=True)"""
+
+
+@contextmanager
+def running(shop, terminal=None):
+    def as_a_shell_starts_it():
+        import fcntl
+        import termios
+
+        # The tests may be a background job, which ignores Ctrl-C and passes that on.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        if terminal is not None:
+            fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+
+    with subprocess.Popen(
+        [LINEWHY, "run", "-m", "Start", "--", sys.executable, "-c", NAMES_ITS_SIGNALS],
+        cwd=shop.root,
+        stdin=subprocess.DEVNULL if terminal is None else terminal,
+        stdout=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=as_a_shell_starts_it,
+    ) as run:
+        try:
+            assert run.stdout.readline() == f"ready {terminal is not None}\n"
+            yield run
+        finally:
+            run.terminate()
+        assert run.stdout.read() == ""
 
 
 def test_it_records_the_changes_and_passes_everything_on(shop):
@@ -70,45 +101,27 @@ def test_text_that_a_command_writes_to_a_withheld_file_is_not_kept(shop, script)
 
 
 def test_a_signal_reaches_the_command_and_its_work_is_recorded(shop):
-    command = [LINEWHY, "run", "-m", "Start", "--", sys.executable, "-c", WAITS]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, cwd=shop.root, start_new_session=True, **pipes) as run:
-        assert run.stdout.readline() == "ready False\n"
+    with running(shop) as run:
         run.send_signal(signal.SIGINT)
-        assert run.stdout.readline() == "interrupted\n"
-        run.terminate()
+        assert run.stdout.readline() == "SIGINT\n"
 
     assert run.returncode == -signal.SIGTERM
     assert reasons(shop, "new.py") == ["Start"]
 
 
 def test_the_command_has_the_terminal_and_gets_each_interrupt_once(shop):
-    import fcntl
-    import pty
-    import termios
-
-    keyboard, terminal = pty.openpty()
-    with subprocess.Popen(
-        [LINEWHY, "run", "-m", "Start", "--", sys.executable, "-c", WAITS],
-        cwd=shop.root,
-        stdin=terminal,
-        stdout=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-        preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
-    ) as run:
-        assert run.stdout.readline() == "ready True\n"
+    keyboard, terminal = os.openpty()
+    with running(shop, terminal) as run:
         os.write(keyboard, b"\x03")
-        assert run.stdout.readline() == "interrupted\n"
+        assert run.stdout.readline() == "SIGINT\n"
+        # Two equal signals that wait become one. Once this is through, Ctrl-C no longer waits.
+        run.send_signal(signal.SIGUSR1)
+        assert run.stdout.readline() == "SIGUSR1\n"
         if sys.platform == "linux":
             run.send_signal(signal.SIGINT)
-            assert run.stdout.readline() == "interrupted\n"
-        os.write(keyboard, b"\n")
-        assert run.stdout.read() == ""
+            assert run.stdout.readline() == "SIGINT\n"
     os.close(keyboard)
     os.close(terminal)
-
-    assert run.returncode == 0
 
 
 def test_a_missing_command_is_an_error(shop):

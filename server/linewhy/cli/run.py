@@ -3,7 +3,6 @@
 import contextlib
 import os
 import shlex
-import subprocess
 import sys
 from collections.abc import Callable, Iterator
 
@@ -31,13 +30,12 @@ def command(why: str, agent: str, root: str | None, words: tuple[str, ...]) -> N
     record = None
     with _warning_on_failure():
         record = _recorder(root, why, agent, words)
-    with holding_signals() as wait_for:
+    with holding_signals() as run:
         try:
-            child = subprocess.Popen(words, close_fds=False)
+            code = run(words)
         except OSError as error:
             click.echo(f"Error: cannot run {words[0]}: {error.strerror}", err=True)
             sys.exit(127 if isinstance(error, FileNotFoundError) else 126)
-        code = wait_for(child)
         if record is not None:
             with _warning_on_failure():
                 record(code)

@@ -5,18 +5,21 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NoReturn
 
 _FORWARDED = ("SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
 _TYPED = ("SIGINT", "SIGQUIT")
 
+_Preparation = Callable[[], object] | None
+
 
 @contextlib.contextmanager
-def holding_signals() -> "Iterator[Callable[[subprocess.Popen[bytes]], int]]":
-    """Outlive signals. Gives a function that waits for a child, and passes them on to it.
+def holding_signals() -> Iterator[Callable[[Sequence[str]], int]]:
+    """Outlive signals. Gives a function that runs a command, and passes them on to it.
 
-    Ctrl-C has reached the child already, and a second one may mean "quit".
+    Ctrl-C has reached the command already, and a second one may mean "quit".
     """
     children: list[subprocess.Popen[bytes]] = []
     early: list[int] = []
@@ -27,13 +30,16 @@ def holding_signals() -> "Iterator[Callable[[subprocess.Popen[bytes]], int]]":
         elif not (signal.Signals(number).name in _TYPED and _has_the_terminal()):
             children[0].send_signal(number)
 
-    def wait_for(child: "subprocess.Popen[bytes]") -> int:
-        children.append(child)
+    def start(words: Sequence[str], prepare: _Preparation = None) -> subprocess.Popen[bytes]:
+        children.append(subprocess.Popen(words, close_fds=False, preexec_fn=prepare))
         for number in early:
-            child.send_signal(number)
+            children[0].send_signal(number)
+        return children[0]
+
+    def run(words: Sequence[str]) -> int:
         if sys.platform == "linux":
-            _relay(child, set(earlier))
-        return child.wait()
+            return _relay(partial(start, words), set(earlier))
+        return start(words).wait()
 
     numbers = [getattr(signal, name) for name in _FORWARDED if hasattr(signal, name)]
     # Under nohup, the command must inherit what is ignored.
@@ -41,25 +47,29 @@ def holding_signals() -> "Iterator[Callable[[subprocess.Popen[bytes]], int]]":
         n: signal.signal(n, forward) for n in numbers if signal.getsignal(n) != signal.SIG_IGN
     }
     try:
-        yield wait_for
+        yield run
     finally:
         for number, handler in earlier.items():
             signal.signal(number, handler)
 
 
-def _relay(child: "subprocess.Popen[bytes]", numbers: set[int]) -> None:
+def _relay(start: Callable[[_Preparation], subprocess.Popen[bytes]], numbers: set[int]) -> int:
     """Linux names a signal's sender, which tells `kill -INT` from Ctrl-C."""
     awaited = {*numbers, signal.SIGCHLD}
+    # Blocked before the command starts, so that none comes without its sender.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
+    unblock = partial(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
     try:
+        child = start(unblock)
         while child.poll() is None:
             # A caller that ignores SIGCHLD passes that on, and then none comes.
             if (sent := signal.sigtimedwait(awaited, 1)) and sent.si_signo in numbers:
                 is_typed = sent.si_code > 0 and signal.Signals(sent.si_signo).name in _TYPED
                 if not is_typed:
                     child.send_signal(sent.si_signo)
+        return child.returncode
     finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        unblock()
 
 
 def _has_the_terminal() -> bool:
