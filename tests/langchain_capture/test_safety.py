@@ -1,5 +1,6 @@
 """Recording never fails the agent, loses an entry or stores a secret."""
 
+import json
 import sqlite3
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from examples.scripted_model import call, say
 from linewhy.core.capture.clipping import clip
 from linewhy.core.privacy.redaction import Redactor
 from linewhy.core.store import database
+from linewhy_integrations.langchain import memory_tools
 from linewhy_integrations.langchain.backlog import Backlog
 from tests.langchain_capture.agents import (
     PAY,
@@ -32,6 +34,7 @@ from tests.langchain_capture.agents import (
     stored_text,
 )
 from tests.langchain_capture.test_research import Notes
+from tests.workspace import entry
 
 # No pattern would take this for a secret: only the file that it is in makes it one.
 PRIVATE = "plum-orchard"
@@ -46,6 +49,14 @@ def fix(workspace, words="Slow gateway", request=REQUEST):
     settings["callbacks"][0].raise_error = True
     result = agent_with(own_tools(workspace.root), *turns).invoke({"messages": request}, settings)
     assert result["messages"][-1].text == "All done."
+
+
+def run_script(workspace, script):
+    """In a process of its own, which can be ended if it hangs."""
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, cwd=workspace.root, capture_output=True, text=True, timeout=200)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
 
 
 def test_a_locked_store_loses_nothing(workspace):
@@ -106,7 +117,7 @@ def test_ctrl_c_while_waiting_entries_are_stored_loses_none():
             raise interrupts.pop()
         stored.append(name)
 
-    backlog = Backlog(nullcontext)
+    backlog = Backlog(nullcontext, rest=lambda: None)
     for name in "ab":
         backlog.add(partial(store, name))
     with suppress(KeyboardInterrupt):
@@ -130,9 +141,81 @@ given = "Go", {"callbacks": [LinewhyCallbackHandler()]}
 threading.Thread(target=RunnableLambda(work).invoke, args=given, daemon=True).start()
 searched.wait(60)
 """
-    done = subprocess.run([sys.executable, "-c", script], cwd=shop.root, capture_output=True)
-    assert (done.returncode, done.stderr) == (0, b"")
+    run_script(shop, script)
     assert [entry.summary for entry in logged(shop)] == ["Go", "latency"]
+
+
+ABANDONING = """
+import sys, threading
+from langchain_core.runnables import RunnableGenerator, RunnableLambda
+from langchain_core.tools import Tool
+from linewhy_integrations.langchain import LinewhyCallbackHandler
+settings = {"callbacks": [LinewhyCallbackHandler()]}
+def chunks(_):
+    yield from "ab"
+def abandoned():
+    next(stream := RunnableGenerator(chunks).stream("Abandoned", settings))
+    return stream
+"""
+
+
+def test_a_stream_that_is_still_open_does_not_keep_python_from_exiting(shop):
+    run_script(shop, ABANDONING + "stream = abandoned()")
+
+
+def test_a_stream_may_be_collected_at_any_point_of_another_runs_recording(shop):
+    script = """
+seen, streams = set(), [abandoned() for _ in range(300)]
+def collect(frame, event, _):
+    name = frame.f_code.co_filename
+    if not name.endswith(("backlog.py", "clock.py", "runs.py", "watching.py", "recorder.py")):
+        return None
+    if (name, frame.f_lineno) not in seen:
+        seen.add((name, frame.f_lineno))
+        streams.pop()
+    return collect
+def work(_):
+    Tool("search", str.upper, "Search").invoke("latency")
+    Tool("shell", str.upper, "Run").invoke("make")
+threading.settrace(collect)
+sys.settrace(collect)
+RunnableLambda(work).invoke("Go", settings)
+sys.settrace(None)
+print(len(seen))
+for thread in set(threading.enumerate()) - {threading.current_thread()}:
+    thread.join()
+streams.clear()
+"""
+    assert int(run_script(shop, ABANDONING + script)) > 100
+    assert failures(shop) == ""
+    tasks = logged(shop, type="conversation")
+    assert [task.status for task in tasks] == ["done"] * 301
+    assert len(logged(shop)) == 303
+
+
+def test_a_tool_that_reads_the_stores_file_costs_no_process_an_entry(shop):
+    @tool
+    def grep(query: str) -> int:
+        """Search every file, without starting a program."""
+        files = Path(shop.project.location.store_dir).glob("*.db*")
+        return sum(query.encode() in file.read_bytes() for file in files)
+
+    @tool
+    def shell(command: str) -> str:
+        """Stands for a test run, which records itself."""
+        return shop.cli("record", feed=json.dumps(entry(command))).stdout
+
+    calls = [
+        call("replace_text", path="pay.py", old="= 5", new="= 30"),
+        call("why", file="pay.py"),
+        call("grep", query="TIMEOUT"),
+        *(call("shell", command=f"make {number}") for number in range(3)),
+    ]
+    tools = [own_tools(shop.root)[0], grep, shell, *memory_tools(shop.root)]
+    run(shop, agent_with(tools, *(say("Work", one) for one in calls)))
+    assert failures(shop) == ""
+    assert len(logged(shop, type="code_generation")) == 1 + 3
+    assert len(logged(shop)) == 1 + 5 + 3
 
 
 def test_a_store_folder_that_cannot_be_made_does_not_fail_the_agent(workspace):
@@ -259,6 +342,4 @@ with recording():
     RunnableLambda(str.upper).invoke("Shout this")
 print(memory_tools()[2].invoke({"text": "shout"}))
 """
-    command = [sys.executable, "-c", script]
-    done = subprocess.run(command, cwd=workspace.root, capture_output=True, text=True)
-    assert "conversation: Shout this" in done.stdout, done.stderr
+    assert "conversation: Shout this" in run_script(workspace, script)

@@ -139,6 +139,16 @@ def test_a_repair_loses_nothing_that_is_written_meanwhile(filled):
     assert set(ids) <= everything(filled).keys()
 
 
+def test_asking_about_the_stores_own_file_loses_nothing(one):
+    one.note("First")
+    assert one.project.why_file(one.project.location.database).total == 0
+    for number in range(2):
+        one.cli("record", feed=json.dumps(entry(f"Theirs {number}")))
+        one.note(f"Ours {number}")
+    one.project.close()
+    assert len(one.summaries()) == 5
+
+
 def test_a_damaged_store_gets_one_message_and_is_left_as_it_is(filled):
     overwrite(filled, 0, b"\xa5" * 100)
     database = Path(filled.project.location.database)

@@ -1,7 +1,6 @@
 """The callback handler: it follows LangChain's tree of runs, and tells the journal."""
 
 import os
-import weakref
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from typing import Any, Self
@@ -17,6 +16,7 @@ from linewhy.core.project import PathLike, Project
 from linewhy_integrations.langchain import conversation
 from linewhy_integrations.langchain.conversation import Outcome
 from linewhy_integrations.langchain.journal import Journal
+from linewhy_integrations.langchain.reentry import in_turn
 from linewhy_integrations.langchain.runs import Call, Plans, Run, Task, activity_id
 from linewhy_integrations.langchain.tool_kinds import KINDS, OWN_TOOL, ToolKind, kind_of
 
@@ -26,8 +26,11 @@ Data = dict[str, Any] | None
 def _guarded(method: Callable[..., None]) -> Callable[..., None]:
     @wraps(method)
     def guarded(self: "LinewhyCallbackHandler", *arguments: Any, **named: Any) -> None:
-        with self._journal.guard():
-            method(self, *arguments, **named)
+        def call() -> None:
+            with self._journal.guard():
+                method(self, *arguments, **named)
+
+        in_turn(call)
 
     return guarded
 
@@ -50,9 +53,7 @@ class LinewhyCallbackHandler(BaseCallbackHandler):
         for name, kind in self._kinds.items():
             if kind not in KINDS:
                 raise InputError(f"the kind of {name}, {kind!r}, is not one of {', '.join(KINDS)}")
-        project = Project(root)
-        weakref.finalize(self, project.close)
-        self._journal = Journal(project, os.path.realpath(os.path.expanduser(root or ".")))
+        self._journal = Journal(Project(root), os.path.realpath(os.path.expanduser(root or ".")))
         self._runs: dict[UUID, Run] = {}
         # In a hand-written loop, the model's run has ended before the tool's begins.
         self._loose_plans = Plans()

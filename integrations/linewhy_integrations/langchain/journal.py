@@ -1,4 +1,8 @@
-"""Beginning and ending tasks and calls, and putting them in the store."""
+"""Beginning and ending tasks and calls, and putting them in the store.
+
+The store is kept closed while tools run. One that reads every file, as a grep does, would drop
+this process's POSIX locks on it, and another process would then delete the WAL that is in use.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -32,7 +36,7 @@ class Journal:
         self._project = project
         self._folder = folder
         self._watcher = Watcher(project.location, folder)
-        self._backlog = Backlog(self.guard)
+        self._backlog = Backlog(self.guard, project.close)
 
     @contextmanager
     def guard(self) -> Iterator[None]:
@@ -51,12 +55,13 @@ class Journal:
 
     def close(self, task: Task, answer: str, error: str | None) -> None:
         self.open(task)
-        self.flush()
-        self._project.capture(self._entries().task_end(task, answer, error), ROUTE)
+        self._backlog.flush()
+        with self._project:
+            self._project.capture(self._entries().task_end(task, answer, error), ROUTE)
 
     def take_up(self, task: Task) -> None:
         """Carry on an unfinished task, which another handler or process may have begun."""
-        with self.guard(), self._reading() as store:
+        with self.guard(), self._project, self._reading() as store:
             if task.parent is None:
                 earlier = latest_run_task(store, task.session) if task.session else None
             else:
@@ -80,13 +85,16 @@ class Journal:
         # What changes during a command that only reads is a person's work, or another call's.
         if kind == "edit" or (kind == "shell" and not only_looks(call.arguments)):
             # What it starts may read the store.
-            self.flush()
+            self._backlog.flush()
             outer = [other.id for other in call.outer_calls()]
             call.watch = self._watcher.announce(
                 call.id, call.tool, call.arguments, kind == "edit", outer
             )
             if call.kind != "ignore":
                 self._watcher.look(call.watch)
+        # Closing costs as much as storing an edit, and a file tool keeps to the files it names.
+        if call.watch is None or call.watch.names is None:
+            self._project.close()
 
     def stop_watching(self, call: Call) -> None:
         """A call that hands its work to a subagent lasts long, and writes nothing itself."""
@@ -115,11 +123,13 @@ class Journal:
         if watch is None and call.task is not None:
             self._backlog.add(job)
         else:
-            self.flush()
+            self._backlog.flush()
             job()
+            self._backlog.wake()
 
     def flush(self) -> None:
         self._backlog.flush()
+        self._project.close()
 
     @contextmanager
     def _reading(self) -> Iterator[Store]:

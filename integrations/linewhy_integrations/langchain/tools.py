@@ -1,7 +1,6 @@
 """The project's memory as LangChain tools."""
 
 import os
-import weakref
 from collections.abc import Callable, Iterator
 from functools import wraps
 from typing import Annotated, Any
@@ -30,15 +29,15 @@ _MOST_ROWS = 80
 
 
 def tools_for(root: PathLike | None) -> list[BaseTool]:
-    memory = _Memory(root)
-    return [_tool(method) for method in (memory.resume, memory.why, memory.search_logs)]
+    project = Project(root)
+    memory = _Memory(project, os.path.realpath(os.path.expanduser(root or ".")))
+    return [_tool(project, method) for method in (memory.resume, memory.why, memory.search_logs)]
 
 
 class _Memory:
-    def __init__(self, root: PathLike | None) -> None:
-        self._project = Project(root)
-        self._folder = os.path.realpath(os.path.expanduser(root or "."))
-        weakref.finalize(self, self._project.close)
+    def __init__(self, project: Project, folder: str) -> None:
+        self._project = project
+        self._folder = folder
 
     def resume(self) -> str:
         """Call this first: the project's open tasks, last decisions, errors and next steps."""
@@ -86,11 +85,13 @@ class _Memory:
         return next((name for name in names if (self._project.root / name).exists()), names[0])
 
 
-def _tool(method: Callable[..., str]) -> BaseTool:
+def _tool(project: Project, method: Callable[..., str]) -> BaseTool:
     @wraps(method)
     def answer(*arguments: Any, **named: Any) -> str:
         try:
-            return method(*arguments, **named)
+            # As in the journal, the store is closed before the agent's next tool runs.
+            with project:
+                return method(*arguments, **named)
         except LinewhyError as error:
             # The model is told, and the run goes on.
             raise ToolException(str(error)) from error

@@ -73,14 +73,13 @@ class RunRecorder:
             for line in self._summary:
                 terminalreporter.line(line)
 
-    def pytest_unconfigure(self) -> None:
-        self._project.close()
-
     @contextmanager
     def _guard(self) -> Iterator[None]:
         """Recording changes neither a result nor the exit code."""
         try:
-            yield
+            # Closed again, since a test that reads the store's file would drop our locks on it.
+            with self._project:
+                yield
         except Exception as error:
             log_failure(self._project.location, ROUTE, error)
             # Every further failure would wait for a locked store all over again.

@@ -8,15 +8,17 @@ from linewhy.core.errors import InputError
 
 SECOND = 1_000_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_lock = threading.Lock()
+# A finaliser or a signal handler may ask the time on a thread that is already asking.
+_lock = threading.RLock()
 _last = 0
 
 
 def now() -> int:
     """The time, later than any that this process gave before, even if the clock was set back."""
     global _last
+    moment = time.time_ns() // 1000
     with _lock:
-        _last = max(_last + 1, time.time_ns() // 1000)
+        _last = moment if moment > _last else _last + 1
         return _last
 
 

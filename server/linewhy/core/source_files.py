@@ -20,6 +20,9 @@ def read_text(location: Location, path: str) -> str | None:
     real = os.path.join(location.root, name)
     if not os.path.isfile(real):
         return None
+    # Closing a file of the database would drop this process's POSIX locks on it.
+    if real.startswith(location.database):
+        return "\0"
     try:
         with open(real, "rb") as file:
             return decode(file.read(min(os.path.getsize(real) + 1, _MOST_BYTES)))
