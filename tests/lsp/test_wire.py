@@ -102,3 +102,11 @@ def test_the_server_ends_with_its_input_while_a_thread_waits_for_the_lock(worksp
         raw.hover(uri, 0)
         raw.process.stdin.close()
         assert raw.process.wait(PATIENCE_SECONDS / 2) == 0
+
+
+@pytest.mark.parametrize(("is_shut_down", "code"), [(True, 0), (False, 1)])
+def test_the_exit_code_says_whether_a_shutdown_came_first(raw, is_shut_down, code):
+    if is_shut_down:
+        raw.send("shutdown", None, id="last")
+    raw.send("exit", None)
+    assert raw.process.wait(PATIENCE_SECONDS) == code

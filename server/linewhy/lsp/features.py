@@ -31,7 +31,7 @@ def serve(root: str | None) -> NoReturn:
     server.start_io()
     # Python would wait for a thread that is settling a long backlog, or is waiting for the lock.
     # Every write is a transaction, so the next reader goes on from where this one stopped.
-    os._exit(0)
+    os._exit(server.exit_code)
 
 
 def _on(method: str) -> Callable[[Handler], Handler]:
@@ -60,7 +60,13 @@ def _initialized(ls: Server, _: object) -> None:
 
 @_on(types.SHUTDOWN)
 def _shutdown(ls: Server, _: object) -> None:
+    ls.is_shut_down = True
     ls.stop_watching()
+
+
+@_on(types.EXIT)
+def _exit(ls: Server, _: object) -> None:
+    ls.exit_code = 0 if ls.is_shut_down else 1
 
 
 @_on(types.WORKSPACE_DID_CHANGE_CONFIGURATION)

@@ -41,6 +41,7 @@ class Server(LanguageServer):
         super().__init__("linewhy", __version__, sync, protocol_cls=Wire)
         self.options = Options()
         self.root = root
+        self.is_shut_down, self.exit_code = False, 0
         self._hover_projects, self._view_projects = Projects(), Projects()
         self._view_thread = ThreadPoolExecutor(1, "views")
         self._upkeep, self._upkeep_thread = Upkeep(), ThreadPoolExecutor(1, "upkeep")
