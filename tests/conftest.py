@@ -9,13 +9,18 @@ from tests.workspace import Workspace
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+USERS_SETTINGS = (
+    *("GIT_", "XDG_", "CLAUDE", "CURSOR", "LANGSMITH_", "LANGCHAIN_", "PYTEST_ADDOPTS"),
+    *("FORCE_COLOR", "NO_COLOR", "PY_COLORS", "TTY_", "COLUMNS"),
+)
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
-    """No test sees the real home folder, or the user's git, agent or tracing settings."""
+    """No test sees the real home folder, or the user's git, agent or terminal settings."""
     folder = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("GIT_", "XDG_", "CLAUDE", "CURSOR", "LANGSMITH_", "LANGCHAIN_")):
+        if name.startswith(USERS_SETTINGS):
             monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
         monkeypatch.setenv(name, str(folder))

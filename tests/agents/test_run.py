@@ -27,8 +27,10 @@ def running(shop, terminal=None):
         import fcntl
         import termios
 
-        # The tests may be a background job, which ignores Ctrl-C and passes that on.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        # Whatever started the tests may ignore or block signals, and passes that on.
+        for number in (signal.SIGINT, signal.SIGUSR1, signal.SIGTERM, signal.SIGALRM):
+            signal.signal(number, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_SETMASK, ())
         if terminal is not None:
             fcntl.ioctl(0, termios.TIOCSCTTY, 0)
 

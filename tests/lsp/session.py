@@ -1,6 +1,7 @@
 """An editor's session with a real `linewhy lsp` process."""
 
 import asyncio
+import sys
 
 from lsprotocol import types
 from pytest_lsp import client_capabilities, make_test_lsp_client
@@ -9,6 +10,14 @@ from tests.workspace import LINEWHY
 
 PATIENCE_SECONDS = 30
 REFRESHES = (types.WORKSPACE_CODE_LENS_REFRESH, types.WORKSPACE_INLAY_HINT_REFRESH)
+
+# A hover gives up on a store that is behind after two seconds, which a busy machine can take.
+PATIENT_LINEWHY = (
+    sys.executable,
+    "-c",
+    f"from linewhy import cli; from linewhy.lsp import server; "
+    f"server._PATIENCE_SECONDS = {PATIENCE_SECONDS}; cli.main()",
+)
 
 
 class Session:
@@ -21,10 +30,12 @@ class Session:
         for method in REFRESHES:
             self.client.feature(method)(lambda _, method=method: self.refreshes.append(method))
 
-    async def start(self, folders, capabilities="neovim", options=None, arguments=(), **params):
+    async def start(
+        self, folders, capabilities="neovim", options=None, arguments=(), patient=False, **params
+    ):
         if isinstance(capabilities, str):
             capabilities = client_capabilities(capabilities)
-        await self.client.start_io(LINEWHY, "lsp", *arguments)
+        await self.client.start_io(*(PATIENT_LINEWHY if patient else [LINEWHY]), "lsp", *arguments)
         self.initialized = await self.client.initialize_session(
             types.InitializeParams(
                 capabilities,

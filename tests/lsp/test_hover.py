@@ -54,7 +54,7 @@ async def test_opening_creates_nothing_and_another_process_needs_no_restart(work
     edits = [{"path": "pay.py", "before": BEFORE, "after": AFTER}]
     workspace.cli("record", feed=json.dumps(entry(edits=edits)))
     assert "because: Raise the timeout" in await vscode.hover(file, 4)
-    await until(lambda: vscode.statuses[-1]["state"] == "ready")
+    await until(lambda: vscode.statuses and vscode.statuses[-1]["state"] == "ready")
 
 
 async def test_an_entry_in_the_spool_shows_in_the_next_hover(workspace, project, neovim):
@@ -72,8 +72,9 @@ async def test_an_entry_in_the_spool_shows_in_the_next_hover(workspace, project,
     assert "out of date" not in await neovim.hover(file, 4)
 
 
-async def test_a_hover_waits_for_a_spool_that_another_writer_holds_up(workspace, project, neovim):
+async def test_a_hover_waits_for_a_spool_that_another_writer_holds_up(workspace, project, connect):
     raise_timeout(workspace)
+    neovim = await connect(patient=True)
     neovim.open(file := workspace.root / "pay.py", AFTER + "RETRIES = 3\n")
     await neovim.hover(file, 4)
     edit = Edit("pay.py", AFTER, AFTER + "RETRIES = 3\n")
@@ -84,7 +85,10 @@ async def test_a_hover_waits_for_a_spool_that_another_writer_holds_up(workspace,
             )
             spool.put(project.location, "record", record.to_spool())
         hover = asyncio.create_task(neovim.hover(file, 6))
-        await asyncio.sleep(0.05)
+        # The hover is sent first, so by the time of this answer the server has it.
+        await asyncio.sleep(0)
+        await neovim.hover(workspace.root.parent / "outside.py", 1)
+        assert not hover.done()
     assert "Retry" in await hover
 
 
