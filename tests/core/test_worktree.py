@@ -4,7 +4,9 @@ import os
 import pytest
 
 from linewhy import Activity, Project
+from linewhy.core.capture.git_queries import GitQueries
 from linewhy.core.capture.worktree import Snapshot, Worktree
+from linewhy.core.capture.worktree_git import committed_texts
 
 BASE = "".join(f"setting_{n} = {n}\n" for n in range(12))
 
@@ -169,6 +171,64 @@ def test_a_watcher_that_has_stopped_asking_git_misses_nothing(shop, monkeypatch,
     for path, text in texts.items():
         shop.write(path, text)
     assert worktree.changes(before, worktree.snapshot()).files == changed
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["commit -qam x"],
+        ["commit -qam x", "commit -q --amend -m y", "pack-refs --all"],
+        ["commit -qam x", "reset -q --soft HEAD~"],
+        ["commit -qam x", "reset -q --hard HEAD~"],
+        ["commit -qam x", "merge -q --no-edit theirs"],
+        ["add -f run.log", "commit -qam x"],
+        ["rm -q --cached .gitignore", "commit -qam x"],
+        ["stash -q"],
+    ],
+    ids=", ".join,
+)
+def test_a_watcher_that_stays_sees_what_a_new_one_does(shop, commands):
+    shop.write(".gitignore", "*.log\n")
+    shop.write("run.log", "started\n")
+    shop.commit()
+    os.utime(shop.root / ".gitignore", (1, 1))
+    staying = Worktree(shop.project.location)
+    staying.snapshot(), staying.snapshot()
+    seen = []
+    for number, command in enumerate([*commands, "status"]):
+
+        def act(number=number, command=command):
+            append(shop, f"agent = {number}")
+            shop.write("run.log", f"run {number}\n")
+            shop.git(*command.split(), check=False)
+
+        before = staying.snapshot()
+        seen.append(watch(shop, act))
+        assert staying.changes(before, staying.snapshot()) == seen[-1]
+        staying.git.get_ready()
+    staying.git.close()
+    assert any(changes.edits for changes in seen)
+
+
+def test_git_that_was_started_ahead_sees_what_came_later(shop, monkeypatch):
+    git = GitQueries(str(shop.root))
+    assert committed_texts(git, "HEAD", ["a.py"]) == {"a.py": BASE}
+    git.get_ready()
+    append(shop, "later = 1")
+    shop.commit()
+    shop.git("gc", "-q", "--prune=now")
+    monkeypatch.setenv("PATH", "")
+    assert committed_texts(git, "HEAD", ["a.py"]) == {"a.py": BASE + "later = 1\n"}
+
+
+@pytest.mark.parametrize("tags", [0, 50])
+@pytest.mark.parametrize("is_packed", [True, False])
+def test_a_branch_is_gits_however_refs_are_kept(shop, tags, is_packed):
+    for number in range(tags):
+        shop.git("tag", "-am", "x", f"v{number}")
+    if is_packed:
+        shop.git("pack-refs", "--all")
+    assert watch(shop, lambda: shop.git("checkout", "theirs", "--", "a.py")).edits == []
 
 
 def test_a_file_that_is_caught_halfway_through_a_save_is_read_again(shop, monkeypatch):

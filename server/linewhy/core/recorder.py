@@ -26,7 +26,7 @@ def write(store: Store, records: Sequence[Record], wait: float = LOCK_WAIT_SECON
     """Store the records, all or none, and count the new ones."""
     with store.db.writing(wait):
         added = sum(store.records.add(record) for record in records)
-    _settle_briefly(store, sum(len(record.edits) for record in records))
+    settle_briefly(store, sum(len(record.edits) for record in records))
     return added
 
 
@@ -60,7 +60,7 @@ def drain(store: Store) -> None:
             log_failure(location, "spool", f"cannot take in {path}: {error!r}")
             with contextlib.suppress(OSError):
                 os.replace(path, path + spool.UNREADABLE)
-    _settle_briefly(store, edits)
+    settle_briefly(store, edits)
 
 
 class _Postponed(Exception):
@@ -83,8 +83,8 @@ def _take(store: Store, intake: Callable[[str], Intake], entry: dict[str, Any]) 
     return sum(len(record.edits) for record in records if store.records.add(record))
 
 
-def _settle_briefly(store: Store, edits: int) -> None:
-    # The records are safe by now, and the next reader takes any step that is missing.
+def settle_briefly(store: Store, edits: int) -> None:
+    """After `edits` were stored. They are safe, and the next reader takes any missing step."""
     if edits:
         with contextlib.suppress(StoreError):
             settle(store, most=edits + _SHORT_BACKLOG, wait=0)

@@ -16,7 +16,6 @@ from linewhy.core.memory.reporting import with_edits
 from linewhy.core.memory.research import KINDS, research_activity
 from linewhy.core.memory.research_cap import apply_research_cap
 from linewhy.core.record import Record
-from linewhy.core.settling import settle
 from linewhy.core.store.log_files import day_file
 from linewhy.core.validation import parse_activity
 from linewhy.formats.log_folders import stamp_of, take_in
@@ -27,7 +26,6 @@ from linewhy.mcp.tool import Tool, Values, to_text, with_warnings
 
 # After this, an entry waits in the spool for the store, and the agent goes on.
 _LOCK_WAIT_SECONDS = 2.0
-_SHORT_BACKLOG = 16
 _DEEPEST = 60
 # Rules that were written for roo-logger pass these, which it ignores.
 _IGNORED = ("id", "timestamp", "logFilePrefix", "logFileExtension")
@@ -152,14 +150,12 @@ def _with_reported_edits(
 def _store(session: Session, record: Record) -> None:
     store = session.project.store
     try:
-        with store.db.writing(_LOCK_WAIT_SECONDS):
+        with store.db.writing(_LOCK_WAIT_SECONDS), store.activities.text.unmerged():
             store.records.add(record)
     except StoreError:
         recorder.write_or_spool(store, record, "mcp")
         return
-    if record.edits:
-        # A reader that comes first works the lineage out itself, and meets any failure there.
-        session.background.submit(settle, store, len(record.edits) + _SHORT_BACKLOG, 0)
+    session.upkeep.note_write(len(record.edits))
     if record.payload and record.payload.get("type") == "research":
         with contextlib.suppress(StoreError):
             apply_research_cap(session.project)

@@ -11,6 +11,7 @@ from linewhy.core.memory.named_files import name_from
 from linewhy.core.memory.reporting import Reporter
 from linewhy.core.project import Project
 from linewhy.mcp.mirror import Mirror
+from linewhy.mcp.upkeep import Upkeep
 
 _HOW_TO_MEND = (
     "Ask the user to add --root and the project's folder to the arguments of `linewhy mcp` in "
@@ -29,8 +30,9 @@ class Session:
         # The folder that the agent was opened on: the root, or one below it.
         self.workspace = workspace
         self.reporter = Reporter(self.project.location)
+        self.upkeep = Upkeep(self.project, self.reporter)
         self.mirror = Mirror(self.project)
-        # For work that may run beside a call, or after its answer.
+        # For work that may run beside a call.
         self.background = ThreadPoolExecutor(1, "linewhy-background")
         self._follower = Follower(self.project)
         self._follower.start()
@@ -38,6 +40,7 @@ class Session:
     def close(self) -> None:
         self.mirror.stop()
         self.background.shutdown()
+        self.upkeep.stop()
         self.reporter.stop()
         self._follower.stop()
         self.project.close()

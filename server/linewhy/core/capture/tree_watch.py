@@ -1,14 +1,24 @@
 """A small work tree's dirty files without starting git, for a process that asks again and again.
 
 Git is asked once. From then on its answer holds, with any file that was written since, until a
-folder gains or loses a name, an ignore file changes, or git itself does something.
+folder gains or loses a name, an ignore file changes, or git does more than commit such files.
 """
 
 import os
 import time
 from typing import NamedTuple
 
-from linewhy.core.capture.worktree_git import GitState, stamp, status
+from linewhy.core.capture.git_queries import GitQueries, NoAnswer
+from linewhy.core.capture.worktree_git import (
+    GitState,
+    changed_by,
+    commit_in,
+    is_settled,
+    stamp,
+    start_of,
+    state_at,
+    status,
+)
 from linewhy.core.git import run_git
 from linewhy.core.location import Location
 from linewhy.core.privacy.exclusions import is_day_file
@@ -16,7 +26,8 @@ from linewhy.core.privacy.exclusions import is_day_file
 # With more, looking at each from Python takes longer than git does.
 _MOST_PATHS = 600
 _MOST_INDEX_BYTES = 100 * _MOST_PATHS
-_SECOND = 1_000_000_000
+# Committed files stay in the answer, so with more than this git is asked for a shorter one.
+_MOST_KEPT = 100
 
 Stamps = dict[str, list[int] | None]
 
@@ -24,21 +35,26 @@ Stamps = dict[str, list[int] | None]
 class _Sight(NamedTuple):
     nanoseconds: int
     controls: Stamps
+    # What a commit changes.
+    progress: Stamps
+    index_header: bytes
     files: Stamps
     unlisted: set[str]
     folders: dict[str, tuple[list[int] | None, set[str]]]
 
 
 class TreeWatch:
-    def __init__(self, location: Location) -> None:
-        self._location = location
+    def __init__(self, location: Location, git: GitQueries) -> None:
+        self._location, self._git = location, git
         self._is_worthwhile = False
         self._known: tuple[_Sight, GitState, list[str]] | None = None
 
     def status(self) -> tuple[GitState, list[str]] | None:
         """As git's, but it may also name a file that was written and is clean again."""
         if (known := self._known) and (written := self._written(known[0], known[2])) is not None:
-            return known[1], sorted({*known[2], *written})
+            names = sorted({*known[2], *written})
+            if state := self._state(*known, names):
+                return state, names
         # A hook asks only once, and a process that git keeps surprising gains nothing.
         sight = self._look() if self._is_worthwhile and not known else None
         answer = status(self._location, None)
@@ -50,7 +66,8 @@ class TreeWatch:
 
     def _look(self) -> _Sight | None:
         started, root = time.time_ns(), self._location.root
-        controls = {path: stamp(path) for path in self._controls()}
+        controls, progress = self._controls(), self._progress()
+        index_header = self._index_header()
         options = "-z", "--cached", "--others", "--exclude-standard", "--directory"
         listed = run_git(root, "ls-files", *options)
         if listed is None or listed.returncode:
@@ -70,29 +87,57 @@ class TreeWatch:
         return _Sight(
             started,
             controls,
+            progress,
+            index_header,
             {name: stamp(f"{root}/{name}") for name in names if not name.endswith("/")},
             set(names[count:]),
             {f: (stamp(f"{root}/{f}"), _names_in(f"{root}/{f}")) for f in folders},
         )
 
-    def _controls(self) -> list[str]:
-        own, common = self._location.git_dir or "", self._location.git_common_dir or ""
-        shared = "info/exclude", "logs/refs/stash", f"refs/heads/{self._location.branch()}"
-        return [
-            *(os.path.join(own, name) for name in ("index", "HEAD", "logs/HEAD")),
-            *(os.path.join(common, name) for name in shared),
-        ]
+    def _state(
+        self, sight: _Sight, state: GitState, dirty: list[str], names: list[str]
+    ) -> GitState | None:
+        """Git's state now, if no file but `names` can differ from its HEAD."""
+        if (progress := self._progress()) == sight.progress:
+            return state
+        head = commit_in(self._branch_file())
+        # The header counts the tracked files. One more or less may be a file that git ignores.
+        is_alike = self._index_header() == sight.index_header and len(names) <= _MOST_KEPT
+        if not (is_alike and state.head and head and head != state.head):
+            return None
+        moved = state_at(self._location, head)
+        try:
+            changed = changed_by(self._git, [f"{head} {state.head}"])
+        except NoAnswer:
+            return None
+        # For a commit that it cannot read, git names nothing.
+        if not changed or not changed.issubset(names) or self._progress() != progress:
+            return None
+        self._known = sight._replace(progress=progress), moved, dirty
+        return moved
+
+    def _controls(self) -> Stamps:
+        own, common = self._location.git_dir, self._location.git_common_dir
+        return _stamps(f"{own}/HEAD", f"{common}/info/exclude", f"{common}/logs/refs/stash")
+
+    def _progress(self) -> Stamps:
+        own = self._location.git_dir
+        return _stamps(f"{own}/index", f"{own}/logs/HEAD", self._branch_file())
+
+    def _branch_file(self) -> str:
+        return f"{self._location.git_common_dir}/refs/heads/{self._location.branch()}"
+
+    def _index_header(self) -> bytes:
+        return start_of(f"{self._location.git_dir}/index", 12)
 
     def _written(self, sight: _Sight, dirty: list[str]) -> list[str] | None:
         """The files that may have been written since; None if git must be asked."""
         root = self._location.root
 
         def may_differ(path: str, then: list[int] | None) -> bool:
-            # A second write within the tick of the file system's clock leaves the same stamp.
-            tick = _SECOND // 50 if then and then[0] % _SECOND else 2 * _SECOND
-            return stamp(path) != then or bool(then and then[0] > sight.nanoseconds - tick)
+            return stamp(path) != then or bool(then and not is_settled(then, sight.nanoseconds))
 
-        if any(stamp(path) != then for path, then in sight.controls.items()):
+        if self._controls() != sight.controls:
             return None
         for folder, (then, names) in sight.folders.items():
             if may_differ(f"{root}/{folder}", then) and _names_in(f"{root}/{folder}") != names:
@@ -109,3 +154,7 @@ def _names_in(folder: str) -> set[str]:
         return {name for name in os.listdir(folder) if not is_day_file(name)}
     except OSError:
         return set()
+
+
+def _stamps(*paths: str) -> Stamps:
+    return {path: stamp(path) for path in paths}

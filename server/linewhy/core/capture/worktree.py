@@ -11,8 +11,9 @@ from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from linewhy.core.capture import worktree_git
+from linewhy.core.capture.git_queries import GitQueries, NoAnswer
 from linewhy.core.capture.tree_watch import TreeWatch
-from linewhy.core.capture.worktree_git import GitState, Interval, NoAnswer, stamp
+from linewhy.core.capture.worktree_git import GitState, Interval, is_settled, stamp
 from linewhy.core.errors import InputError
 from linewhy.core.lineage.lines import is_conflict_mark, split_lines
 from linewhy.core.location import Location
@@ -34,8 +35,6 @@ _SAVE_SECONDS = 0.04
 _MOST_READS = 10
 # Outside git nothing says what is generated, so the usual suspects are left out by name.
 _GENERATED = {"node_modules", "__pycache__", "venv", "target", "dist", "build"}
-# A file that is written twice within its clock's tick keeps its stamp.
-_TICK_NANOSECONDS = 2_000_000_000
 # Stands for a text that is not followed, as any text with a NUL does.
 _UNREAD = "\0"
 
@@ -80,7 +79,8 @@ class Worktree:
         self._exclusions = Exclusions(location, settings.exclude)
         self._clean = Redactor(settings.redact).text if redacted else str
         self._last: Snapshot | None = None
-        self._watch = TreeWatch(location)
+        self.git = GitQueries(location.root)
+        self._watch = TreeWatch(location, self.git)
 
     def snapshot(
         self, paths: Collection[str] | None = None, earlier: Snapshot | None = None
@@ -121,8 +121,9 @@ class Worktree:
         }
         interval = None
         if before.git and after.git:
-            interval = Interval(self._location, before.git, after.git, before.nanoseconds)
-            names |= interval.committed_paths()
+            interval = Interval(self._location, self.git, before.git, after.git, before.nanoseconds)
+            if paths is None or not names.issuperset(paths):
+                names |= interval.committed_paths()
         for scope in (before.scope, after.scope, paths):
             names = names if scope is None else names.intersection(scope)
         names = {name for name in names if self._is_stored_name(name) and not is_day_file(name)}
@@ -150,7 +151,7 @@ class Worktree:
 
     def _texts(self, snapshot: Snapshot, names: set[str]) -> dict[str, str | None]:
         head = snapshot.git.head if snapshot.git else None
-        clean = worktree_git.committed_texts(self._location, head, names - set(snapshot.files))
+        clean = worktree_git.committed_texts(self.git, head, names - set(snapshot.files))
         texts: dict[str, str | None] = dict.fromkeys(names)
         texts |= {name: self._followed(name, text) for name, text in clean.items()}
         return texts | {name: snapshot.files[name].text for name in names & set(snapshot.files)}
@@ -164,15 +165,14 @@ class Worktree:
         stamps = {name: stamp(os.path.join(self._location.root, name)) for name in names}
         states = {name: FileState(None, None) for name in names}
         present = [(found, name) for name, found in stamps.items() if found]
-        known = earlier.files if earlier else {}
-        settled = earlier.nanoseconds - _TICK_NANOSECONDS if earlier else 0
+        known, seen = (earlier.files, earlier.nanoseconds) if earlier else ({}, 0)
         room, patience = _MOST_BYTES, time.monotonic() + _SAVE_SECONDS
         for number, (found, name) in enumerate(sorted(present, reverse=True)):
-            modified, _, size, mode = found
+            size, mode = found[2:]
             if number >= _MOST_TEXTS or size > room or not stat.S_ISREG(mode):
                 states[name] = FileState(found, _UNREAD)
                 continue
-            if name in known and known[name].stamp == found and modified < settled:
+            if name in known and known[name].stamp == found and is_settled(found, seen):
                 states[name] = known[name]
             else:
                 was_empty = name in known and known[name].text == ""

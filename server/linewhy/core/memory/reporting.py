@@ -72,6 +72,11 @@ class Reporter:
     def stop(self) -> None:
         self._stopping.set()
         self._worker.shutdown(wait=False, cancel_futures=True)
+        self._worktree.git.close()
+
+    def get_ready(self) -> None:
+        """Between calls, from any one thread, and not after `stop`."""
+        self._worktree.git.get_ready()
 
     def tick(self) -> None:
         self._note_quietly(None, False)
@@ -247,10 +252,12 @@ def with_edits(project: Project, record: Record, edits: list[Edit]) -> list[Reco
     An agent edits, runs the tests, and only then logs. Such edits keep the time of their files,
     so that they lie between the failing run and the passing one.
     """
+    if not edits:
+        return [record]
     times = [_modified(os.path.join(project.root, edit.path)) for edit in edits]
     edited = max((time // 1000 for time in times if time), default=record.time)
     with contextlib.suppress(StoreError), project.store.db.reading():
-        if edits and tested_since(project.store, edited):
+        if tested_since(project.store, edited):
             earlier = Amendment(target=record.id, edits=edits, time=min(edited, record.time))
             return [record, project.intake.prepare(earlier)]
     return [replace(record, edits=project.intake.storable_edits(edits))]
