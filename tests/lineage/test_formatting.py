@@ -91,6 +91,48 @@ def test_prettier_on_other_languages(scene, who):
         scene.check_names(path)
 
 
+RESPELLED = {
+    "a.css": "a {\n  color: #FFAA00;\n  margin: 0.50em;\n  top: 1.0PX;\n}\na:hover,b{width:1E3px}\n[type=text]{top:0}\n",
+    "a.ts": "const a = 1.50\nconst b = new Foo\nconst c = 1E+5\nif (a) {\n  go()\n}\nelse {\n  stop()\n}\n"
+    "type Kind =\n  | Text\n  | null\n"
+    "type Options = {\n  retry?: (state: StateOfTheRequest) => boolean | undefined | Promise<boolean | undefined>\n}\n",
+    "a.js": "const api = {\n  get () {\n    return this.raw\n  },\n  set (raw) {\n    this.raw = raw\n  }\n}\n",
+    "a.tsx": "const view = ready && <Some attribute='with a very long value here' another='with a long value'></Some>\n",
+    "a.html": "<body>\n<input type='text' name=q>\n<br>\n</body>\n",
+    "a.md": "| name | value |\n|-|:-:|\n| a | bbbbbbbbb |\n\n1) first item\n2) second item\n\n***\n",
+    "a.py": "x = 1E+5 + 1_000.\ny = u'abc' + '\\xAB'\nclass A():\n  z = f'{a+b}'\n"
+    "assert client.post('/set', data={'value': '42'}).data == b'the first value that was set here'\n"
+    "assert (\n    client.post('/set_again', data={'value': '616'}).data\n    == b'the first value that was set here'\n)\n",
+}  # fmt: skip
+
+
+@by_anyone
+@pytest.mark.parametrize("path", RESPELLED)
+def test_what_formatters_respell(scene, who, path):
+    scene.put("A", {path: RESPELLED[path]})
+    (scene.ruff if path == "a.py" else scene.prettier)(who, path)
+    rows = zip(scene.letters(path), scene.read(path).splitlines(), strict=True)
+    assert [line for letter, line in rows if line and letter != "A"] == []
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("a.py", "rate = 1.0", "rate = 1"),
+        ("a.py", "label = 'v 1.'", "label = 'v 1.0'"),
+        ("a.py", "label = '{a+b}'", "label = '{a + b}'"),
+        ("a.ts", "const version = '1.10'", "const version = '1.1'"),
+        ("a.ts", "// Since 1.10", "// Since 1.1"),
+        ("a.ts", "const size = 100", "const size = 1"),
+        ("a.ts", "const day = new Date().day", "const day = new Date.day"),
+    ],
+)
+def test_a_change_that_only_looks_like_respelling(scene, path, old, new):
+    scene.put("A", {path: f"top\n{old}\nend\n"})
+    scene.swap("B", old, new, path)
+    assert "".join(scene.letters(path)) == "ABA"
+
+
 @by_anyone
 def test_import_sorting(scene, who):
     scene.person("import sys\nfrom shop import pay\nuse(sys, pay)")

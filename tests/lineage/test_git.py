@@ -141,3 +141,19 @@ def test_a_chain_of_edits_with_one_timestamp(scene, arrival):
     scene.check_names()
     scene.swap(None, TOP, TOP + "typed = by_person\n")
     scene.check_names()
+
+
+def test_many_branches_are_merged_with_no_edit_in_between(scene):
+    names = "ABCDEFGHIJKL"
+    base = [function("person", f"step_{number}") for number in range(len(names) + 1)]
+    scene.put(None, {"a.py": "".join(base)})
+    scene.commit()
+    for number, name in enumerate(names, 1):
+        scene.git("checkout", "-qb", name, "main")
+        parts = [*base[:number], function(name, name.lower() * 4), *base[number:]]
+        scene.put(name, {"a.py": "".join(parts)})
+        scene.commit()
+    scene.git("checkout", "-q", "main")
+    for name in names:
+        scene.git("merge", "-q", "--no-edit", name)
+    scene.check_names()

@@ -70,12 +70,30 @@ def test_an_agents_duplicate_is_deleted_by_the_person(scene):
     assert owners(scene) == "......."
 
 
-def test_a_copy_whose_originals_file_an_agent_renames(scene):
+@pytest.mark.parametrize("who", [None, "B"])
+def test_a_copy_whose_originals_file_is_renamed(scene, who):
     scene.put("A", {"a.py": F + "\n" + G + "\n" + H})
     scene.put(None, {"b.py": K + "\n" + F})
-    rename(scene, "B", "a.py", "c.py")
-    assert owners(scene, "c.py") == "A" * 11
-    assert owners(scene, "b.py") == "......."
+    for old, new in (("a.py", "c.py"), ("c.py", "店/d e.py")):
+        rename(scene, who, old, new)
+        assert owners(scene, new) == "A" * 11
+        assert owners(scene, "b.py") == "......."
+
+
+def test_a_copy_of_a_whole_file_whose_folder_is_renamed(scene):
+    scene.put("A", {"src/a.py": F + G})
+    scene.put(None, {"src/copy.py": F + G})
+    scene.commit()
+    scene.git("mv", "src", "lib")
+    assert owners(scene, "lib/a.py") == "AAAAAA"
+    assert owners(scene, "lib/copy.py") == "......"
+
+
+def test_a_file_with_the_same_lines_of_its_own_does_not_hide_a_rename(scene):
+    scene.put("A", {"a.py": F + G})
+    scene.put("B", {"vendor/a.py": F + G})
+    rename(scene, None, "a.py", "b.py")
+    assert owners(scene, "b.py") == "AAAAAA"
 
 
 def test_a_copy_whose_original_an_agent_then_edits(scene):

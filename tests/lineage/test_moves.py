@@ -50,6 +50,61 @@ def test_an_agent_cuts_and_pastes_in_two_steps(shop, paste_first):
     assert shop.project.why("b.py", 7).touch.action == "moved"
 
 
+CHARGE = """def charge(order, gateway):
+    total = order.total()
+    if total <= 0:
+        raise ValueError("empty")
+    receipt = gateway.charge(total)
+    return receipt.id
+"""
+
+
+@by_anyone
+@pytest.mark.parametrize("target", ["a.py", "b.py", "new.py"])
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("def charge(", "def take_payment(", "aAAAAA"),
+        ("<= 0", "< 1", "AAaAAA"),
+        ("(total)", "(total, retries=3)", "AAAAaA"),
+        ("    receipt =", "    log.info('starting')\n    receipt =", "AAAA AA"),
+    ],
+)
+def test_changed_on_the_way(scene, who, target, old, new, expected):
+    scene.put(None, {"a.py": SHIP + OTHER, "b.py": OTHER})
+    scene.put("A", {"a.py": CHARGE + "\n\n" + SHIP + OTHER})
+    above = {"a.py": SHIP + OTHER, "b.py": OTHER, "new.py": ""}[target]
+    scene.put(who, {"a.py": SHIP + OTHER} | {target: above + CHARGE.replace(old, new)})
+    letters = [who if who and letter != "A" else letter for letter in expected]
+    assert scene.letters(target)[-len(expected) :] == letters
+
+
+@by_anyone
+def test_two_lines_become_a_function(scene, who):
+    scene.put(None, {"a.py": SHIP + OTHER})
+    scene.put("A", {"a.py": CHARGE + SHIP + OTHER})
+    start = CHARGE.index("    receipt")
+    caller = CHARGE[:start] + "    return send(total)\n"
+    scene.put(who, {"a.py": caller + SHIP + OTHER + "def send(total):\n" + CHARGE[start:]})
+    assert scene.letters()[-3:] == [who or " ", "A", "A"]
+
+
+def test_a_person_joins_many_files(scene):
+    for name in "ABCDEFGHIJKL":
+        scene.put(name, {f"{name}.py": function(name, name.lower() * 4)})
+    paths = [f"{name}.py" for name in "ABCDEFGHIJKL"]
+    scene.put(None, {"all.py": "".join(map(scene.read, paths))} | dict.fromkeys(paths))
+    scene.check_names("all.py")
+
+
+def test_a_folder_of_equal_files_is_renamed(scene):
+    scene.put("A", {"src/one/conf.py": CHARGE})
+    scene.put("B", {"src/two/conf.py": CHARGE})
+    (scene.workspace.root / "src").rename(scene.workspace.root / "lib")
+    assert scene.letters("lib/one/conf.py") == ["A"] * 6
+    assert scene.letters("lib/two/conf.py") == ["B"] * 6
+
+
 def test_an_agents_copy_is_its_own(shop):
     shop.put("M", {"b.py": OTHER + PAY})
     assert shop.letters("b.py")[6:10] == ["M"] * 4

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from linewhy.core.lineage.align import align
-from linewhy.core.lineage.carry import after_fate, carried, pieces, source_mark
+from linewhy.core.lineage.carry import after_fate, carried, source_mark
 from linewhy.core.lineage.lines import UNKNOWN, is_import, weight
 from linewhy.core.lineage.marks import Change, Changes, Fate, Mark, Marks
-from linewhy.core.lineage.moves import is_scrap
 from linewhy.core.lineage.pairing import NONE, Pairing
+from linewhy.core.lineage.passages import Passages
 
 # What a block must weigh to count as moved from another file, not written anew.
 _DONATED_WEIGHT = 40
@@ -57,17 +57,18 @@ class Advance:
         lines = self._pairing.new.lines
         for donor in donors:
             cut = align(donor.before, donor.after, donor.path)
-            gone = {*cut.unpaired_old(), *(cut.source[j] for j in _rewritten(cut))}
+            gone = {*cut.unpaired_old(), *(cut.source[j] for j in cut.rewritten())}
             written = self.written()
             pairing = align(_only(donor.before, gone, "-"), _only(lines, written, "+"), donor.path)
-            found = list(pieces(pairing, range(len(lines))))
-            heavy = [p for p in found if sum(weight(lines[j]) for j in p) >= _DONATED_WEIGHT]
+            passages = Passages(pairing, donor.before, lines)
+            found = list(passages.among(range(len(lines))))
             # When all that was cut has been pasted, there is no doubt, however short it is.
-            pasted = sum(weight(lines[j]) for piece in found for j in piece)
-            whole = pasted >= max(12, sum(weight(donor.before[i]) for i in gone))
-            is_new = set(written).difference(*found).__contains__
-            heavy = [piece for piece in heavy if not is_scrap(lines, piece, is_new)]
-            moved = {j for piece in (found if whole else heavy) for j in piece}
+            pasted = sum(map(passages.weight, found))
+            if pasted < max(12, sum(weight(donor.before[i]) for i in gone)):
+                is_new = set(written).difference(*found).__contains__
+                found = [p for p in found if passages.weight(p) >= _DONATED_WEIGHT]
+                found = [p for p in found if not passages.is_scrap(p, is_new, was_cut=True)]
+            moved = {j for passage in found for j in passage} - passages.changed
             # Files gain and lose the same imports without anything having moved.
             if all(is_import(lines[j]) or not weight(lines[j]) for j in moved):
                 continue
@@ -106,10 +107,6 @@ class Advance:
         old = [pairing.old.lines[i] for i in sorted(pairing.joined.get(j, [pairing.source[j]]))]
         earlier = self._times_written(previous) if previous and previous.edit else 0
         self._changes[j] = Change(fate, old, pairing.new.lines[j], previous, earlier)
-
-
-def _rewritten(pairing: Pairing) -> list[int]:
-    return [j for j, fate in pairing.fates.items() if fate >= Fate.ALTERED]
 
 
 def _only(lines: Sequence[str], wanted: Iterable[int], side: str) -> list[str]:

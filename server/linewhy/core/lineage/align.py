@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from linewhy.core.lineage.alterations import find_alterations
 from linewhy.core.lineage.diff import Run, common_runs, match_in_order
-from linewhy.core.lineage.formatting import style_of
 from linewhy.core.lineage.imports import find_sorted_imports
 from linewhy.core.lineage.lines import UNKNOWN, weight
 from linewhy.core.lineage.marks import Fate
@@ -12,6 +11,7 @@ from linewhy.core.lineage.moves import MOVED_WEIGHT, find_moves
 from linewhy.core.lineage.pairing import NONE, Pairing
 from linewhy.core.lineage.regroup import regroup
 from linewhy.core.lineage.repairs import keep_closers_with_their_block, prefer_equal_indentation
+from linewhy.core.lineage.styles import style_of
 
 
 def align(
@@ -28,10 +28,12 @@ def align(
     if NONE in pairing.source and NONE in pairing.target:
         regroup(pairing, style_of(path))
         keep_closers_with_their_block(pairing)
-        find_moves(pairing)
+        changed_on_the_way = find_moves(pairing)
         find_sorted_imports(pairing)
         _rematch_gaps(pairing)
         find_alterations(pairing)
+        # Only now, since the steps above take any line that is not moved to be in its place.
+        pairing.fates |= dict.fromkeys(changed_on_the_way, Fate.ALTERED)
         _release_strays(pairing)
     return pairing
 

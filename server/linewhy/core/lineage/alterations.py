@@ -81,6 +81,7 @@ def is_related(old: str, new: str) -> bool:
     if old == new:
         # Equal lines that are still unpaired here were found to be equal by chance.
         return False
+    old, new = old[:_COMPARED_CHARACTERS], new[:_COMPARED_CHARACTERS]
     if fuzz.ratio(old, new) >= 80:
         return True
     if (assigned := _ASSIGNED.match(old)) and new.startswith(assigned[0]):

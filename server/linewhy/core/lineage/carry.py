@@ -1,11 +1,11 @@
 """Carrying marks across a change that nobody recorded."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
 from linewhy.core.lineage.align import align
 from linewhy.core.lineage.lines import UNKNOWN, weight
 from linewhy.core.lineage.marks import Fate, Mark, Marks, Version
-from linewhy.core.lineage.pairing import NONE, Pairing
+from linewhy.core.lineage.pairing import Pairing
 
 # With less around it than this, a piece of a patch could be any line that looks the same.
 _PIECE_WEIGHT = 12
@@ -33,31 +33,6 @@ def carried(pairing: Pairing, marks: Marks) -> Marks:
     return result
 
 
-def pieces(pairing: Pairing, lines: Iterable[int]) -> Iterator[list[int]]:
-    """These new lines, where they survive, in runs that are unbroken in both texts."""
-    piece: list[int] = []
-    for j in lines:
-        if not survives(pairing, j):
-            continue
-        if piece and not (j == piece[-1] + 1 and follows(pairing, j)):
-            yield piece
-            piece = []
-        piece.append(j)
-    if piece:
-        yield piece
-
-
-def survives(pairing: Pairing, j: int) -> bool:
-    return pairing.source[j] != NONE and pairing.fates.get(j, Fate.SAME) < Fate.ALTERED
-
-
-def follows(pairing: Pairing, j: int) -> bool:
-    """Whether new lines `j - 1` and `j` were neighbours before, too."""
-    earlier = max(pairing.joined.get(j - 1, (pairing.source[j - 1],)))
-    later = min(pairing.joined.get(j, (pairing.source[j],)))
-    return earlier != NONE and 0 <= later - earlier <= 1
-
-
 def align_with(version: Version, lines: Sequence[str]) -> Pairing:
     pairing = align(version.lines, lines, version.path)
     if version.is_partial:
@@ -69,7 +44,7 @@ def _drop_ambiguous(pairing: Pairing) -> None:
     """Most of the file is unknown, so a match must be telling, and the only one possible."""
     old, new = pairing.old.keys, pairing.new.keys
     old_text, new_text = ("\n" + "\n\n".join(keys) + "\n" for keys in (old, new))
-    for piece in list(pieces(pairing, range(len(new)))):
+    for piece in list(pairing.pieces(range(len(new)))):
         first, last = pairing.source[piece[0]], pairing.source[piece[-1]]
         keys = [new[j] for j in piece]
         text = "\n" + "\n\n".join(keys) + "\n"
@@ -84,7 +59,7 @@ def _drop_ambiguous(pairing: Pairing) -> None:
         ):
             pairing.release(range(0), range(piece[0], piece[-1] + 1))
     for j, fate in list(pairing.fates.items()):
-        beside = [n for n in (j, j + 1) if 0 < n < len(new) and follows(pairing, n)]
+        beside = [n for n in (j, j + 1) if 0 < n < len(new) and pairing.follows(n - 1, n)]
         if fate >= Fate.ALTERED and not beside:
             pairing.release(range(0), range(j, j + 1))
 

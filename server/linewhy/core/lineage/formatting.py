@@ -5,41 +5,10 @@ had a reason, and must not be taken for a formatter.
 """
 
 import re
-from typing import NamedTuple
 
 from linewhy.core.lineage.lines import skeleton
+from linewhy.core.lineage.styles import Style, respelled
 
-
-class Style(NamedTuple):
-    """What a language leaves to taste."""
-
-    either_quote: bool = True
-    optional_semicolons: bool = False
-    # `{"a": 1}` is `{a: 1}`, and a union type may open with its bar.
-    javascript: bool = False
-    # The comma of `(x,)` makes it a tuple.
-    tuples: bool = False
-    markdown: bool = False
-    # A space ends an argument, so `build/ tmp` is not `build/tmp`.
-    shell: bool = False
-    # An entry gains its comma only because another follows.
-    json: bool = False
-
-
-def _styles(suffixes: str, style: Style) -> dict[str, Style]:
-    return dict.fromkeys(suffixes.split(), style)
-
-
-_STYLES = {
-    **_styles("py pyi", Style(optional_semicolons=True, tuples=True)),
-    **_styles("js jsx mjs cjs ts tsx mts cts vue svelte astro", Style(True, True, True)),
-    **_styles("css scss less", Style(optional_semicolons=True)),
-    **_styles("c h cc cpp hpp cs go java kt scala swift sql", Style(False)),
-    **_styles("sh bash zsh", Style(shell=True)),
-    **_styles("json jsonc", Style(json=True)),
-    **_styles("md mdx markdown", Style(optional_semicolons=True, markdown=True)),
-    "rs": Style(either_quote=False, tuples=True),
-}
 _TOKENS = r"""\"\"\"|'''
     | (?<![\w&<])[A-Za-z]{0,2}'(?:\\.|[^'\\]){0,2000}'
     | (?<!\w)[A-Za-z]{0,2}"(?:\\.|[^"\\]){0,2000}"
@@ -51,13 +20,7 @@ _TOKEN = {
 }
 _STRING_PREFIX = re.compile(r"""(?<![\w'"])[bfru]{1,2}(?=['"])""", re.IGNORECASE)
 _JOINABLE = re.compile(r'(?!""")f?".*"')
-_BARE_POINT = re.compile(r"(?<![\w.)\]])(?:\.(\d+)|(\d+)\.)(?![\w.])")
-_MARKDOWN_TASTE = (
-    (re.compile(r"^[*+] "), "- "),
-    (re.compile(r"\\(?=\W|_)"), ""),
-    (re.compile("_"), "*"),
-    (re.compile("-{3,}"), "---"),
-)
+_ESCAPE_OR_FIELD = re.compile(r"\\[xu][\dA-Fa-f]+|\{[^{}]*\}")
 _OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
 _BINDING = {
     operator: strength
@@ -113,19 +76,6 @@ _KEYWORDS = frozenset(
 )
 
 
-def style_of(path: str) -> Style:
-    return _STYLES.get(path.rpartition(".")[2].lower(), Style())
-
-
-def respelled(line: str, style: Style) -> str:
-    """The line with one spelling for each thing that has several, such as `.5` and `0.5`."""
-    if style.markdown:
-        for pattern, spelling in _MARKDOWN_TASTE:
-            line = pattern.sub(spelling, line)
-        return line
-    return _BARE_POINT.sub(lambda found: f"{found[2] or 0}.{found[1] or 0}", line)
-
-
 def outline(line: str, style: Style) -> bytes:
     """Lines that are the same code have the same outline, however they are split."""
     line = respelled(line, style)
@@ -141,7 +91,7 @@ def canonical(code: str, following: str, style: Style) -> list[str]:
     tokens = [_plain(token, style) for token in _TOKEN[style.either_quote].findall(code)]
     tokens = (_without_javascript_taste if style.javascript else _with_strings_joined)(tokens)
     closes_next = following[:1] in _CLOSERS or following[:1] == ">"
-    dropped = _idle_brackets(tokens)
+    dropped = set()
     tuple_commas = _tuple_commas(tokens) if style.tuples else set()
     for n, token in enumerate(tokens):
         last = n + 1 == len(tokens) or tokens[n + 1] == "#" or tokens[n + 1 : n + 3] == ["/", "/"]
@@ -150,7 +100,9 @@ def canonical(code: str, following: str, style: Style) -> list[str]:
             token == ";" and style.optional_semicolons
         ):
             dropped.add(n)
-    return [token for n, token in enumerate(tokens) if n not in dropped]
+    tokens = [token for n, token in enumerate(tokens) if n not in dropped]
+    idle = _idle_brackets(tokens)
+    return [token for n, token in enumerate(tokens) if n not in idle]
 
 
 def _plain(token: str, style: Style) -> str:
@@ -161,9 +113,15 @@ def _plain(token: str, style: Style) -> str:
     if token in ('"""', "'''"):
         return '"""'
     prefix, _, body = token[:-1].partition(token[-1])
-    return (
-        "".join(sorted(prefix.lower())) + '"' + body.replace("\\'", "'").replace('\\"', '"') + '"'
-    )
+    prefix = "".join(sorted(prefix.lower().replace("u", "")))
+
+    def plain_part(found: re.Match[str]) -> str:
+        if found[0][0] == "{":
+            return found[0].replace(" ", "").replace("'", '"') if "f" in prefix else found[0]
+        return found[0] if "r" in prefix else found[0].lower()
+
+    body = _ESCAPE_OR_FIELD.sub(plain_part, body).replace("\\'", "'").replace('\\"', '"')
+    return f'{prefix}"{body}"'
 
 
 def _with_strings_joined(tokens: list[str]) -> list[str]:
@@ -182,7 +140,7 @@ def _without_javascript_taste(tokens: list[str]) -> list[str]:
     for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
         if token[0] == '"' and after == ":" and before in ("", "{", ","):
             result.append(token.strip('"') or token)
-        elif not (token == "|" and before in ("=", ":", "(", "<")):
+        elif not (token == "|" and before in ("", "=", ":", "(", "<")):
             result.append(token)
     return result
 
@@ -213,6 +171,9 @@ def _idle_brackets(tokens: list[str]) -> set[int]:
     for start, end, inside in _bracket_pairs(tokens):
         if start < 0:
             idle.add(end)
+        elif tokens[start + 1 : start + 2] == ["<"] and not _is_call(tokens, start):
+            # Around an element of JSX.
+            idle |= {start, end}
         elif not _is_call(tokens, start) and (end > start + 1 or end == len(tokens)):
             before = tokens[start - 1] if start > 0 else ""
             after = tokens[end + 1] if end + 1 < len(tokens) else ""

@@ -50,6 +50,12 @@ def weight(line: str) -> int:
     return len(_NOT_WORD.sub("", line).encode())
 
 
+def path_likeness(one: str, other: str) -> int:
+    """Renaming a folder leaves the names below it, and renaming a file leaves its folder."""
+    a, b = one.split("/")[::-1], other.split("/")[::-1]
+    return 2 * _shared_prefix(a, b, min(len(a), len(b))) + (a[1:] == b[1:])
+
+
 def is_import(line: str) -> bool:
     return _IMPORT.match(line) is not None
 

@@ -4,32 +4,31 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Set
 from typing import NamedTuple
 
-from linewhy.core.lineage.lines import TELLING, is_import, preamble_length, weight
+from linewhy.core.lineage.lines import is_import, preamble_length, weight
 from linewhy.core.lineage.marks import Loan, Marks
-from linewhy.core.lineage.moves import is_scrap
+from linewhy.core.lineage.pairing import Pairing
+from linewhy.core.lineage.passages import Passages
 
 # What a piece must weigh to be taken from another file: if it has a rare line, and if not.
 _RARE_WEIGHT = 16
 _COMMON_WEIGHT = 80
 
 
-def moved_blocks(
-    lines: list[str], lender: list[str], shared: list[list[int]], unexplained: Set[int]
-) -> list[int]:
-    """The lines of those shared pieces that are too much to have been typed again by chance."""
+def moved_blocks(lines: list[str], pairing: Pairing, unexplained: Set[int]) -> list[int]:
+    """The lines of those shared passages that are too much to have been typed again by chance."""
+    passages = Passages(pairing, pairing.old.lines, lines)
+    shared = list(passages.among(sorted(unexplained)))
     is_new = set(unexplained).difference(*shared).__contains__
-    here, there = (Counter(map(str.strip, text)) for text in (lines, lender))
     taken = []
-    for piece in shared:
-        keys = [lines[j].strip() for j in piece]
-        is_rare = any(max(here[key], there[key]) == 1 and weight(key) >= TELLING for key in keys)
-        needed = _RARE_WEIGHT if is_rare else _COMMON_WEIGHT
-        if sum(map(weight, keys)) >= needed and not is_scrap(lines, piece, is_new):
-            taken += piece
+    for passage in shared:
+        needed = _RARE_WEIGHT if passages.rare_lines(passage) else _COMMON_WEIGHT
+        is_heavy = passages.weight(passage) >= needed
+        if is_heavy and not passages.is_scrap(passage, is_new, was_cut=False):
+            taken += passage
     # Files share their licence and imports without anything having moved.
     start = preamble_length(lines)
-    body = [lines[j] for j in taken if j >= start and not is_import(lines[j])]
-    return taken if sum(map(weight, body)) >= _RARE_WEIGHT else []
+    body = [j for j in taken if j >= start and not is_import(lines[j])]
+    return taken if passages.weight(body) >= _RARE_WEIGHT else []
 
 
 def has_rare_line(lender: list[str], lines: list[str], shared: list[list[int]]) -> bool:

@@ -1,37 +1,39 @@
 """Pairing blocks that left one place and appeared in another."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
+from itertools import chain
 
 from linewhy.core.lineage.alterations import is_related
 from linewhy.core.lineage.lines import TELLING, is_import, weight
 from linewhy.core.lineage.marks import Fate
 from linewhy.core.lineage.pairing import NONE, Pairing
+from linewhy.core.lineage.passages import Passages
 
 # A block this heavy is not written twice by chance.
 MOVED_WEIGHT = 20
-_EMBEDDED_WEIGHT = 80
 _LONGEST_LIST = 60
 _CANDIDATES = 8
 
 
-def find_moves(pairing: Pairing) -> None:
+def find_moves(pairing: Pairing) -> list[int]:
+    """Returns the lines that were changed on the way. They are paired as moved, like the rest."""
     blocks = list(_likely_moves(pairing))
-    for news in [news for news in blocks if is_scrap(pairing.new.keys, news, pairing.is_unpaired)]:
-        pairing.release(range(0), news)
-        pairing.released.difference_update(news)
+    if not blocks:
+        return []
+    passages = Passages(pairing, pairing.old.lines, pairing.new.lines)
+    for block in filter(passages.rare_lines, blocks):
+        block += [*passages.grow(block[0], -1), *passages.grow(block[-1], 1)]
+    found = list(passages.among(sorted(chain(*blocks))))
+    for j in passages.changed.difference(*found):
+        pairing.release((), [j])
+    for scrap in [p for p in found if passages.is_scrap(p, pairing.is_unpaired, was_cut=True)]:
+        pairing.release((), scrap)
+        pairing.released.difference_update(scrap)
+    return [j for j in passages.changed if not pairing.is_unpaired(j)]
 
 
-def is_scrap(lines: Sequence[str], block: Sequence[int], is_new: Callable[[int], bool]) -> bool:
-    """A line or two in the thick of new code is part of that code, wherever else it once stood."""
-    if sum(weight(lines[j]) for j in block) >= _EMBEDDED_WEIGHT or is_import(lines[block[0]]):
-        return False
-    filled = [j for j in block if lines[j].strip()] or block
-    beside = filled[0] - 1, filled[-1] + 1
-    return any(0 <= j < len(lines) and is_new(j) and weight(lines[j]) > 0 for j in beside)
-
-
-def _likely_moves(pairing: Pairing) -> Iterator[range]:
+def _likely_moves(pairing: Pairing) -> Iterator[list[int]]:
     """Pair each block, and yield its new lines."""
     old, new = pairing.old.keys, pairing.new.keys
     places = defaultdict(list)
@@ -54,14 +56,14 @@ def _likely_moves(pairing: Pairing) -> Iterator[range]:
             pairing.release(olds, news)
             for i, n in zip(olds, news, strict=True):
                 pairing.pair(i, n, Fate.MOVED)
-            yield news
+            yield list(news)
     lone = {j: places[new[j]][0] for j in seeds if counts[new[j]] == 2 and pairing.is_unpaired(j)}
     lone = {j: i for j, i in lone.items() if pairing.target[i] == NONE}
     for j in [
         j for j, i in lone.items() if is_import(new[j]) or _is_reordered(pairing, lone, i, j)
     ]:
         pairing.pair(lone[j], j, Fate.MOVED)
-        yield range(j, j + 1)
+        yield [j]
 
 
 def _is_changed_in_place(pairing: Pairing, j: int) -> bool:

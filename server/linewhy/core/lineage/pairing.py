@@ -1,6 +1,6 @@
 """The state of an alignment: which old line each new line came from, and how."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from linewhy.core.lineage.marks import Fate
@@ -32,7 +32,7 @@ class Pairing:
         self.source[j], self.target[i] = i, j
         self.fates[j] = fate
 
-    def release(self, olds: range, news: range) -> None:
+    def release(self, olds: Iterable[int], news: Iterable[int]) -> None:
         """Undo the pairs that these lines are in, to make way for a better account of them."""
         for j in [*news, *(self.target[i] for i in olds)]:
             if j != NONE and (i := self.source[j]) != NONE:
@@ -56,6 +56,34 @@ class Pairing:
 
     def unpaired_new(self) -> list[int]:
         return _positions(self.source)
+
+    def rewritten(self) -> list[int]:
+        """The new lines that are altered, or that replace another."""
+        return [j for j, fate in self.fates.items() if fate >= Fate.ALTERED]
+
+    def survives(self, j: int) -> bool:
+        return self.source[j] != NONE and self.fates.get(j, Fate.SAME) < Fate.ALTERED
+
+    def follows(self, earlier: int, j: int, slack: int = 0) -> bool:
+        """Whether two new lines are neighbours in both texts, with at most `slack` between."""
+        above = max(self.joined.get(earlier, (self.source[earlier],)))
+        apart = min(self.joined.get(j, (self.source[j],))) - above
+        return above != NONE and 0 <= apart <= slack + 1 and j - earlier <= slack + 1
+
+    def runs(self, lines: Iterable[int], slack: int = 0) -> Iterator[list[int]]:
+        """These paired new lines, in runs of which each follows the last."""
+        run: list[int] = []
+        for j in lines:
+            if run and not self.follows(run[-1], j, slack):
+                yield run
+                run = []
+            run.append(j)
+        if run:
+            yield run
+
+    def pieces(self, lines: Iterable[int]) -> Iterator[list[int]]:
+        """These new lines, where they survive, in runs that are unbroken in both texts."""
+        return self.runs(filter(self.survives, lines))
 
     def gaps(self) -> Iterator[tuple[list[int], list[int]]]:
         """The unpaired old and new lines between each two lines that stayed in order."""

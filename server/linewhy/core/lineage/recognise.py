@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterable, Iterator, Set
 from typing import NamedTuple, Protocol
 
 from linewhy.core.lineage.align import align
-from linewhy.core.lineage.carry import after_fate, align_with, carried, follows, pieces, survives
+from linewhy.core.lineage.carry import after_fate, align_with, carried
 from linewhy.core.lineage.lines import (
     MOST_FINGERPRINTS,
     UNKNOWN,
     fingerprint,
     is_conflict_mark,
     keys_of,
+    path_likeness,
     weight,
 )
 from linewhy.core.lineage.loans import has_rare_line, moved_blocks
@@ -23,9 +24,10 @@ from linewhy.core.lineage.marks import Fate, Marks, Version
 from linewhy.core.lineage.pairing import NONE, Pairing
 from linewhy.core.lineage.windows import windows
 
-# These bound the search, however long the history.
+# These bound the search, however long the history: the looks that find nothing, and all looks.
 _MOST_VERSIONS = 8
 _MOST_LENDERS = 6
+_MOST_LOOKS = 32
 # What a piece must weigh to be taken from another version with none of its neighbours, or with one.
 _ALONE_WEIGHT = 40
 _BESIDE_WEIGHT = 6
@@ -61,7 +63,7 @@ def recognise(lines: list[str], path: str, history: History, at_edit: int = 0) -
     text = _Text(lines)
     if (latest := history.latest(path)) is not None:
         text.consider(latest)
-        seen = _best_first(text, lambda line: history.in_file(line, path), _MOST_VERSIONS)
+        seen = _best_first(text, lambda line: history.in_file(line, path), _MOST_VERSIONS, path)
         for sighting, voters in seen:
             if (sighting.edit, sighting.added) != (latest.edit, latest.is_after):
                 text.consult(history.version(sighting.edit, sighting.added), voters)
@@ -77,7 +79,7 @@ def recognise(lines: list[str], path: str, history: History, at_edit: int = 0) -
             else:
                 taken_out[sighting.path].add(line)
 
-    for sighting, _ in _best_first(text, standing, _MOST_LENDERS):
+    for sighting, _ in _best_first(text, standing, _MOST_LENDERS, path):
         left = len(text.open)
         if sighting.path not in asked and (lender := history.latest(sighting.path)):
             text.borrow(lender, at_edit)
@@ -89,7 +91,7 @@ def recognise(lines: list[str], path: str, history: History, at_edit: int = 0) -
 
 
 def _best_first(
-    text: "_Text", look_up: Callable[[int], Iterable[Sighting]], most: int
+    text: "_Text", look_up: Callable[[int], Iterable[Sighting]], patience: int, path: str
 ) -> Iterator[tuple[Sighting, list[int]]]:
     """The versions likeliest to explain what is still open, and the lines that point to each."""
     asked = sorted((j for j in text.open if weight(text.lines[j]) > 1), key=text.lightness)
@@ -97,16 +99,23 @@ def _best_first(
     for j in asked[:MOST_FINGERPRINTS]:
         for sighting in look_up(fingerprint(text.lines[j])):
             voters[sighting].append(j)
-    for _ in range(most):
+    for _ in range(_MOST_LOOKS):
         votes = {s: sum(weight(text.lines[j]) for j in voters[s] if j in text.open) for s in voters}
         strongest = max(votes.values(), default=0)
-        if not strongest:
+        if not strongest or not patience:
             return
         strong = [sighting for sighting, vote in votes.items() if 8 * vote >= strongest]
         # The last version of a branch has all that it added; the first, all that it removed.
         added = [sighting for sighting in strong if sighting.added]
         best = max(added) if added else min(strong)
+        # Of files that are alike, such as one in each folder, the name says which this one was.
+        best = max(
+            (s for s in strong if s == best or (s.path != best.path and votes[s] >= votes[best])),
+            key=lambda s: (path_likeness(s.path, path), s == best, s),
+        )
+        left = len(text.open)
         yield best, [j for j in voters.pop(best) if j in text.open]
+        patience -= len(text.open) >= left
 
 
 class _Text:
@@ -126,7 +135,7 @@ class _Text:
     def consider(self, version: Version) -> None:
         """Take a version of this file as the closest, or else as one that was merged in."""
         pairing = align_with(version, self.lines)
-        changed = [j for j, fate in pairing.fates.items() if fate >= Fate.ALTERED]
+        changed = pairing.rewritten()
         left_over = {*pairing.unpaired_new(), *changed}
         gone = [i for i in pairing.unpaired_old() if version.lines[i] != UNKNOWN]
         distance = len(left_over) + len(gone) + len(changed)
@@ -166,7 +175,7 @@ class _Text:
         wanted = {j for j in self.open if not barred or fingerprint(self.lines[j]) not in barred}
         masked = [line if j in wanted else f"{UNKNOWN}{j}" for j, line in enumerate(self.lines)]
         pairing = align_with(lender, masked)
-        found = list(pieces(pairing, sorted(self.open)))
+        found = list(pairing.pieces(sorted(self.open)))
         shared = sum(map(self._weight, found))
         sizes = (sum(map(weight, lines)) for lines in (self.lines, lender.lines))
         if all(2 * shared >= size for size in sizes) and has_rare_line(
@@ -175,7 +184,7 @@ class _Text:
             taken = [j for j in self.open if pairing.source[j] != NONE]
             self.closest = self.closest or lender
         else:
-            taken = moved_blocks(self.lines, lender.lines, found, self.open)
+            taken = moved_blocks(self.lines, pairing, self.open)
         marks = carried(pairing, lender.marks)
         for j in self._not_in_use(taken, marks):
             mark = after_fate(marks[j], Fate.MOVED)
@@ -190,7 +199,7 @@ class _Text:
     def _merge(self, version: Version, pairing: Pairing, i: int = 0, j: int = 0) -> None:
         """The pairing is of the version's lines from `i` on with the text's from `j` on."""
         taken = []
-        for piece in pieces(pairing, (n for n in range(len(pairing.source)) if n + j in self.open)):
+        for piece in pairing.pieces(n for n in range(len(pairing.source)) if n + j in self.open):
             needed = (_ALONE_WEIGHT, _BESIDE_WEIGHT, 0)[_neighbours(pairing, piece)]
             if self._weight([n + j for n in piece]) >= needed:
                 taken += [n + j for n in piece]
@@ -216,8 +225,8 @@ def _neighbours(pairing: Pairing, piece: list[int]) -> int:
     if first == 0:
         above = pairing.source[0] == 0
     else:
-        above = follows(pairing, first) or is_conflict_mark(lines[first - 1])
+        above = pairing.follows(first - 1, first) or is_conflict_mark(lines[first - 1])
     if last + 1 == len(lines):
         return above + (pairing.source[last] + 1 == len(pairing.target))
-    below = survives(pairing, last + 1) and follows(pairing, last + 1)
+    below = pairing.survives(last + 1) and pairing.follows(last, last + 1)
     return above + (below or is_conflict_mark(lines[last + 1]))

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import product
 
-from linewhy.core.lineage.formatting import Style, canonical, outline, respelled
+from linewhy.core.lineage.formatting import canonical, outline
 from linewhy.core.lineage.lines import TELLING, weight
 from linewhy.core.lineage.marks import Fate
 from linewhy.core.lineage.moves import MOVED_WEIGHT
 from linewhy.core.lineage.pairing import NONE, Pairing
+from linewhy.core.lineage.styles import Style, respelled
 
 _CANDIDATES = 12
 _LONGEST_GROUP = 400
@@ -25,6 +26,15 @@ class _Code:
         self.keys = keys
         self._style = style
         self.outline = cache(lambda n: outline(keys[n], style))
+
+    def starts(self, unpaired: list[int]) -> list[int]:
+        """Where a group may start. A `}` or an `assert (` may have found its like by chance."""
+        above = (n - 1 for n in unpaired if n and self.keys[n - 1].endswith(("(", "}")))
+        return [n for n in sorted({*unpaired, *above}) if 0 < len(self.keys[n]) <= _LONGEST_LINE]
+
+    def initial(self, n: int) -> bytes:
+        is_opener = self.keys[n] == "(" and n + 1 < len(self.keys)
+        return self.outline(n + is_opener)[:1]
 
     def tokens(self, group: range) -> list[str]:
         following = next((key for key in self.keys[group.stop : group.stop + 3] if key), "")
@@ -50,30 +60,69 @@ class _Code:
 def regroup(pairing: Pairing, style: Style) -> None:
     old, new = _Code(pairing.old.keys, style), _Code(pairing.new.keys, style)
     by_start = defaultdict(list)
-    for i in pairing.unpaired_old():
-        if 0 < len(old.keys[i]) <= _LONGEST_LINE:
-            by_start[old.outline(i)[:1]].append(i)
+    for i in old.starts(pairing.unpaired_old()):
+        by_start[old.initial(i)].append(i)
     regrouped = []
-    for j in pairing.unpaired_new():
-        if not pairing.is_unpaired(j) or not 0 < len(new.keys[j]) <= _LONGEST_LINE:
-            continue
-        if not (starts := by_start.get(new.outline(j)[:1])):
+    for j in new.starts(pairing.unpaired_new()):
+        if not _is_loose(pairing, j) or not (starts := by_start.get(new.initial(j))):
             continue
         floor = _telling_source(pairing, j, -1) + 1
         at = bisect_left(starts, floor)
         for i in starts[at : at + _CANDIDATES] + starts[max(0, at - _CANDIDATES) : at][::-1]:
-            if pairing.target[i] != NONE or not (group := _group(pairing, old, new, i, j)):
+            if not _is_loose(pairing, pairing.target[i]):
+                continue
+            if not (group := _group(pairing, old, new, i, j)):
                 continue
             olds, news = group
             heaviness = sum(weight(new.keys[n]) for n in news)
+            if not heaviness and (pairing.target[i], pairing.source[j]) != (NONE, NONE):
+                continue
             in_place = floor <= i < _telling_source(pairing, news[-1], 1)
             if heaviness >= MOVED_WEIGHT or (in_place and (heaviness or _continues(pairing, i, j))):
                 _pair_group(pairing, old, new, olds, news, in_place)
                 regrouped.append(group)
+                if in_place and heaviness >= TELLING:
+                    _follow_on(pairing, old, new, olds.stop, news.stop)
                 break
     _release_chance_matches(pairing, regrouped)
     if regrouped:
         _pair_added_brackets(pairing, new)
+
+
+def _follow_on(pairing: Pairing, old: _Code, new: _Code, i: int, j: int) -> None:
+    """Among reformatted lines a diff pairs braces at random. Each belongs after the line above."""
+    while i < len(old.keys) and j < len(new.keys):
+        if not (old.keys[i] and new.keys[j]) and old.keys[i] != new.keys[j]:
+            i, j = i + (not old.keys[i]), j + (not new.keys[j])
+        elif not (_is_loose(pairing, j) and _is_loose(pairing, pairing.target[i])):
+            return
+        elif old.keys[i] == new.keys[j]:
+            if pairing.source[j] != i:
+                pairing.release([i], [j])
+                pairing.pair_in_order([i], [j])
+            i, j = i + 1, j + 1
+        elif group := _group(pairing, old, new, i, j):
+            _pair_group(pairing, old, new, *group, in_place=True)
+            i, j = group[0].stop, group[1].stop
+        else:
+            return
+
+
+def _is_loose(pairing: Pairing, j: int) -> bool:
+    """Unpaired, or paired in a run of equal lines that is light enough to be chance."""
+    if j == NONE or pairing.is_unpaired(j):
+        return True
+    if not pairing.is_one_to_one(j):
+        return False
+    shift, heaviness = pairing.source[j] - j, 0
+    for lines in (range(j, -1, -1), range(j + 1, len(pairing.source))):
+        for n in lines:
+            if pairing.source[n] != n + shift or pairing.is_unpaired(n):
+                break
+            heaviness += 1 + weight(pairing.new.keys[n])
+            if heaviness >= MOVED_WEIGHT:
+                return False
+    return True
 
 
 def _telling_source(pairing: Pairing, j: int, step: int) -> int:
