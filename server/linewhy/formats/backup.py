@@ -64,7 +64,9 @@ def _restore(project: Project, file: BinaryIO, progress: Progress, result: Impor
         try:
             record, data = reader.read(line)
             with store.db.reading():
-                is_known = store.records.has(record.id)
+                # An import erases nothing, so a skeleton does not displace a day file's copy.
+                has = store.records.has if record.payload is None else store.records.has_original
+                is_known = has(record.id)
                 is_withheld = not is_known and _erases_what_is_here(project, record)
             if not is_known and not is_withheld:
                 turns.put(_with_local_keys(project, checker.checked(record), data))

@@ -5,6 +5,7 @@ import signal
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from linewhy.core.errors import InputError
 from linewhy.core.memory.named_files import FileFinder
 from linewhy.core.project import Project
 from linewhy.core.record import Record
+from linewhy.core.store.records import COPIED
 from linewhy.core.store.text_index import Documents, documents
 from linewhy.formats.roo_logger import to_activity
 from linewhy.formats.salvage import Entry
@@ -60,6 +62,9 @@ def _prepare(project: Project, finder: FileFinder, batch: list[Item]) -> _Prepar
         except InputError as error:
             prepared.refusals.append((file, f"has an entry {activity.id[:40]!r} in which {error}"))
             continue
+        # roo-logger writes neither key.
+        if activity.agent and activity.session:
+            record = replace(record, origin=COPIED)
         if record.id not in prepared.documents:
             prepared.records.append(record)
             prepared.documents[record.id] = documents(record.payload or {})

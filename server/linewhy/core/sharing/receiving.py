@@ -13,6 +13,7 @@ from linewhy.core.sharing.batches import unseal
 from linewhy.core.sharing.mirror import NAMESPACE, Mirror
 from linewhy.core.sharing.turns import Turns
 from linewhy.core.store import meta
+from linewhy.core.store.records import COPIED
 
 _MOST_WARNINGS_A_REF = 5
 
@@ -86,7 +87,7 @@ class _Ref:
     def _if_new(self, record: Record) -> Record | None:
         records = self._store.records
         here = records.get(record.id, edits=False)
-        if here is None:
+        if here is None or here.origin == COPIED:
             return self._with_aliases(self._checker.checked(record))
         if self._origin in (None, here.origin) or records.is_erased_by(here.id, records.origin()):
             return None
@@ -130,4 +131,5 @@ class _Ref:
 
 def _content(record: Record) -> object:
     edits = [replace(edit, lines=list(edit.lines)) for edit in record.edits]
-    return record.kind, record.time, record.payload, edits
+    # The files that an imported entry is linked to depend on the work tree that it met.
+    return record.kind, record.time, (record.payload or {}) | {"files": None}, edits

@@ -75,6 +75,15 @@ class LogFiles:
         ):
             self._db.execute(sql, (key, json.dumps(list(ids))))
 
+    def read_again(self, activity: int) -> None:
+        """Have the next search read the files that hold this row of `activities`."""
+        self._db.execute(
+            """UPDATE log_files SET stamp = NULL WHERE stamp IS NOT NULL
+            AND (id = (SELECT log_file FROM activities WHERE seq = ?1)
+            OR EXISTS (SELECT 1 FROM log_copies WHERE log_file = id AND activity = ?1))""",
+            (activity,),
+        )
+
     def note_written(self, file: LogFile, stamp: str | None) -> None:
         self._db.execute(
             "UPDATE log_files SET stamp = ?, problem = NULL, written = ? WHERE path = ?",

@@ -5,6 +5,7 @@ order, so the rule is applied from both sides: by the record that comes late, wh
 """
 
 import json
+import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -21,6 +22,9 @@ from linewhy.core.store.steps import Steps
 COLUMNS = (
     "r.seq, r.id, r.kind, r.version, r.time, r.origin, r.parent, r.private, r.logs_dir, r.payload"
 )
+# The origin of an entry that another store wrote to a day file. It is not this clone's to send,
+# and it gives way to the record itself, which has the edits and which its writer can erase.
+COPIED = "0"
 
 
 class Records:
@@ -38,6 +42,9 @@ class Records:
 
     def has(self, record_id: str) -> bool:
         return self._db.value("SELECT 1 FROM records WHERE id = ?", (record_id,)) is not None
+
+    def has_original(self, record_id: str) -> bool:
+        return self._origin_of(record_id) not in (None, COPIED)
 
     def get(self, record_id: str, *, edits: bool = True) -> Record | None:
         sql = f"SELECT {COLUMNS} FROM records r WHERE id = ?"
@@ -92,9 +99,11 @@ class Records:
         return added
 
     def _add(self, record: Record, local: str, doomed: set[int]) -> bool:
-        if self.has(record.id):
-            return False
         origin = record.origin or local
+        if (held := self._origin_of(record.id)) is not None:
+            if held != COPIED or origin == COPIED:
+                return False
+            self._retire_copy(record)
         payload = None if self._is_barred(record, origin, local) else record.payload
         seq = self._db.insert(
             "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -126,6 +135,20 @@ class Records:
             if added := self._edits.add(seq, record, activity_id):
                 self._drop_steps_that_depend_on(added)
         return True
+
+    def _origin_of(self, record_id: str) -> str | None:
+        origin: str | None = self._db.value("SELECT origin FROM records WHERE id = ?", (record_id,))
+        return origin
+
+    def _retire_copy(self, original: Record) -> None:
+        """Its row stays, under another id, since a repair counts a missing row as a loss."""
+        seq = self._db.value("SELECT seq FROM records WHERE id = ?", (original.id,))
+        self._activities.log_files.read_again(seq)
+        if original.payload is None:
+            self.eraser.wipe([seq])
+        self._activities.unindex(original.id)
+        sql = "UPDATE records SET id = ?, parent = NULL, payload = NULL WHERE seq = ?"
+        self._db.execute(sql, (str(uuid.uuid4()), seq))
 
     def _is_barred(self, record: Record, origin: str, local: str) -> bool:
         """Whether what is already here leaves the record nothing but its skeleton."""
