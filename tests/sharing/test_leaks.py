@@ -225,3 +225,12 @@ def test_no_fetched_record_leads_through_a_link(one, two, ways_out):
         assert OUTSIDE not in done.stdout
     assert "outside the project" in one.cli("blame", "link.py").stderr
     assert places_with(OUTSIDE, one.store_dir) == []
+
+
+def test_a_file_that_a_submodule_ignores_keeps_only_its_path(one):
+    one.write("lib/.gitignore", "local.cfg\n")
+    one.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},lib")
+    key = one.agent("Set up", {"lib/local.cfg": "xyloquartz\n", "lib/a.py": "limit = 1\n"})
+    assert sorted(one.project.get(key).files) == ["lib/a.py", "lib/local.cfg"]
+    assert one.owners("lib/a.py") == ["Set up"]
+    assert "xyloquartz" not in one.cli("export").stdout

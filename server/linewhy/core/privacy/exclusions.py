@@ -58,15 +58,17 @@ class Exclusions:
             self._ignored.update({path: (stamps[path], path in ignored) for path in unknown})
         return {path for path in paths if self._ignored[path][1]}
 
-    def _ask_git(self, paths: list[str]) -> set[str]:
+    def _ask_git(self, paths: list[str], *options: str) -> set[str]:
         # "./" keeps a name that starts with a colon from being read as pathspec magic.
         feed = "".join(f"./{path}\0" for path in paths).encode()
-        answer = run_git(self._location.root, "check-ignore", "-z", "--stdin", feed=feed)
+        answer = run_git(self._location.root, "check-ignore", "-z", "--stdin", *options, feed=feed)
         if answer is None:
             return set()
         # Git gives up at a path inside a submodule, and would leave the others unanswered.
         if answer.returncode > 1 and len(paths) > 1:
             return set().union(*(self._ask_git([path]) for path in paths))
+        if answer.returncode > 1 and not options:
+            return self._ask_git(paths, "--no-index")
         return {name.removeprefix("./") for name in answer.stdout.decode().split("\0")}
 
     def _ignore_file_times(self, path: str) -> list[int]:
