@@ -59,6 +59,14 @@ def test_the_text_is_gone_from_every_file(one):
     assert one.cli("forget", doomed).stdout == "It was forgotten already.\n"
 
 
+def test_a_run_that_was_cut_short_is_finished_by_the_same_short_id(one):
+    doomed = one.note(f"Use {WORD}")
+    erase(one.project.store, [doomed])
+    assert places_with(WORD, one.store_dir)
+    assert one.cli("forget", doomed[:8]).stdout == "It was forgotten already.\n"
+    assert places_with(WORD, one.store_dir) == []
+
+
 def test_nothing_brings_it_back(one, tmp_path):
     doomed = one.agent(f"Use {WORD}", {"a.py": f"{WORD} = 1\n"})
     child = one.note("Child", parent_id=doomed)

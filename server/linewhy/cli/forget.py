@@ -75,8 +75,15 @@ def command(
 
 
 def _whole_id(project: "Project", given: str) -> str:
-    record = project.store.records.get(given, edits=False) if given.isprintable() else None
-    return given if record and record.kind == "activity" else project.get(given).id
+    """One that is erased counts too, so that a run that was cut short can be repeated."""
+    from linewhy.core.store.selection import erased
+
+    gone = erased(project.store, given) if given and given.isprintable() else []
+    if given in gone:
+        return given
+    if len(gone) == 1 and not project.store.activities.starting_with(given, 1):
+        return gone[0]
+    return project.get(given).id
 
 
 def _list(project: "Project", ids: list[str]) -> None:

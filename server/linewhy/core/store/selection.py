@@ -26,9 +26,11 @@ def matching(store: Store, session: str | None, file: str | None, before: int | 
     return [key for sql in (activities, awaited) for (key,) in store.db.execute(sql, filters)]
 
 
-def erased(store: Store) -> list[str]:
-    sql = "SELECT id FROM records WHERE kind = 'activity' AND payload IS NULL"
-    return [key for (key,) in store.db.execute(sql)]
+def erased(store: Store, prefix: str = "") -> list[str]:
+    sql = (
+        "SELECT id FROM records WHERE kind = 'activity' AND payload IS NULL AND id BETWEEN ? AND ?"
+    )
+    return [key for (key,) in store.db.execute(sql, (prefix, prefix + "\U0010ffff"))]
 
 
 def oldest_first(store: Store) -> Iterator[Activity]:
