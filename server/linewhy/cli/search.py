@@ -44,6 +44,7 @@ def command(
 
     TEXT matches as a substring, in any case or width; failing that, as all its words.
     """
+    from linewhy.core.intake import split_ranges
     from linewhy.core.memory.lookup import look_up
     from linewhy.formats.log_folders import scope_of
 
@@ -53,7 +54,7 @@ def command(
         if not os.path.isdir(logs_dir):
             raise InputError(f"no such folder: {logs_dir}")
         filters["scope"], problems = scope_of(project, os.path.realpath(logs_dir))
-    filters["file"] = filters["file"] and typed_path(project, filters["file"])
+    filters["file"] = filters["file"] and typed_path(project, split_ranges(filters["file"])[0])
     filters["related_ids"] = filters["related_ids"] or None
     result = look_up(project, text=" ".join(words), **filters)
     for problem in problems:

@@ -20,15 +20,23 @@ from linewhy.core.record import Record
 from linewhy.core.settings import Settings
 from linewhy.core.source_files import why_not_followed
 
-_LINE_RANGE = re.compile(r":(\d{1,9})(?:-(\d{1,9})|:\d{1,9})?$")
+# Lines as `:10-24`, `:3,7-9` or `#L10-L24`. A column may follow.
+_RANGE = r"L?(\d{1,9})(?:\s*[-\u2013]\s*L?(\d{1,9}))?"
+_LINES = re.compile(rf"(?::|#(?=L))(?P<ranges>{_RANGE}(?:,\s*{_RANGE})*)(?::\d+)?$")
+
+
+def split_ranges(reference: str) -> tuple[str, list[tuple[int, int]]]:
+    """Take a path and its lines apart, in the forms that models, compilers and git hosts write."""
+    if (found := _LINES.search(reference := reference.strip())) is None:
+        return reference, []
+    pairs = re.findall(_RANGE, found["ranges"])
+    return reference[: found.start()], [(int(first), int(last or first)) for first, last in pairs]
 
 
 def split_line_range(reference: str) -> tuple[str, tuple[int, int] | None]:
-    """Take apart `pay.py:10-24`, `pay.py:10`, or `pay.py:10:4` as a compiler prints it."""
-    found = _LINE_RANGE.search(reference)
-    if found is None:
-        return reference, None
-    return reference[: found.start()], (int(found[1]), int(found[2] or found[1]))
+    """As `split_ranges`, with one range that spans them all."""
+    path, ranges = split_ranges(reference)
+    return path, (min(ranges)[0], max(last for _, last in ranges)) if ranges else None
 
 
 def valid_unicode(text: str) -> str:
@@ -112,7 +120,7 @@ class Intake:
         for reference in named if isinstance(named, list) else ():
             if not isinstance(reference, str):
                 return []
-            files.append(self._location.relative(valid_unicode(split_line_range(reference)[0])))
+            files.append(self._location.relative(valid_unicode(split_ranges(reference)[0])))
         files += [path for edit in edits for path in (edit.path, edit.old_path) if path]
         return list(dict.fromkeys(files))
 

@@ -4,8 +4,8 @@ import os
 
 from linewhy.core.activity import LEVELS, TYPES, Activity
 from linewhy.core.clock import to_timestamp
+from linewhy.core.intake import split_ranges
 from linewhy.core.memory.lookup import look_up
-from linewhy.core.memory.named_files import split_ranges
 from linewhy.core.memory.research import KINDS
 from linewhy.core.project import Project
 from linewhy.core.store.log_files import EXTENSION, PREFIX

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from linewhy.core.errors import InputError
-from linewhy.core.memory.named_files import split_ranges
+from linewhy.core.intake import split_line_range
 from linewhy.core.stories.neighbourhood import neighbourhood
 from linewhy.core.stories.story import FileStory, LineStory, reason_of
 from linewhy.formats import resume_text
@@ -29,8 +29,8 @@ _LONGEST_REASON = 1500
 
 def why(session: Session, values: Values) -> str:
     project = session.project
-    file, ranges = split_ranges(values["file"])
-    path, lines = session.file(file), (ranges[0][0], ranges[-1][1]) if ranges else None
+    file, lines = split_line_range(values["file"])
+    path = session.file(file)
     if "line" in values:
         lines = values["line"], values.get("endLine") or values["line"]
     elif "endLine" in values:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from linewhy.core import limits
 from linewhy.core.errors import InputError
+from linewhy.core.intake import split_ranges as split_ranges
 from linewhy.core.intake import valid_unicode
 from linewhy.core.location import Location
 
@@ -16,9 +17,6 @@ _MOST_FILES = 200
 _PATH_SHAPE = re.compile(r"[^\s*?<>|\"'=,;]*\.[A-Za-z][A-Za-z0-9_-]{0,15}")
 _PATH_KEY = re.compile(r"file|path|ファイル|パス", re.IGNORECASE)
 _PATH_IN_PROSE = re.compile(r"[\w./-]*\.[A-Za-z]\w*", re.ASCII)
-# Lines as `:10-24`, `:3,7-9` or `#L10-L24`. A column may follow.
-_RANGE = r"L?(\d{1,9})(?:\s*[-\u2013]\s*L?(\d{1,9}))?"
-_LINES = re.compile(rf"(?::|#(?=L))(?P<ranges>{_RANGE}(?:,\s*{_RANGE})*)(?::\d+)?$")
 
 
 class Named(NamedTuple):
@@ -30,14 +28,6 @@ class Named(NamedTuple):
 
 def named(path: str, ranges: list[tuple[int, int]], keys: str) -> list[Named]:
     return [Named(path, lines, keys) for lines in ranges] or [Named(path, None, keys)]
-
-
-def split_ranges(reference: str) -> tuple[str, list[tuple[int, int]]]:
-    """Take a path and its lines apart, in the forms that models write."""
-    if (found := _LINES.search(reference := reference.strip())) is None:
-        return reference, []
-    pairs = re.findall(_RANGE, found["ranges"])
-    return reference[: found.start()], [(int(first), int(last or first)) for first, last in pairs]
 
 
 def name_from(location: Location, folder: str, path: str) -> str:
