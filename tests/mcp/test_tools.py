@@ -2,10 +2,14 @@
 
 import json
 import sqlite3
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from linewhy import LinewhyError
+from linewhy.core.store import database
 from linewhy.mcp import logging_tools
 from linewhy.mcp.tool import MOST_CHARACTERS
 from tests.workspace import entry
@@ -47,9 +51,45 @@ def test_a_locked_store_does_not_cost_the_entry(project, tools, monkeypatch):
     tools.log("First")
     other = sqlite3.connect(project.location.database)
     other.execute("BEGIN IMMEDIATE")
-    tools.log("Second", logsDir="logs")
+    answer = tools.call("log_activity", **entry("Second", logsDir="logs"))
     other.close()
+    (warning,) = answer["warnings"]
+    assert "do not log it again" in warning and "is locked" in warning
     assert tools.found(logsDir="logs") == ["Second"]
+
+
+def test_no_call_queues_behind_a_thread_that_waits_for_the_store(project, tools, monkeypatch):
+    """The day files' thread waits so while a long repair or forget runs."""
+    monkeypatch.setattr(logging_tools, "_LOCK_WAIT_SECONDS", 0)
+    project.record(entry("First"))
+    is_waiting, may_retry = threading.Event(), database._may_retry
+
+    def noting(*arguments):
+        is_waiting.set()
+        return may_retry(*arguments)
+
+    monkeypatch.setattr(database, "_may_retry", noting)
+    with (
+        ThreadPoolExecutor(1) as pool,
+        closing(sqlite3.connect(project.location.database)) as other,
+    ):
+        other.execute("BEGIN IMMEDIATE")
+        waiter = pool.submit(tools.sessions.get().project.record, entry("Patient"))
+        assert is_waiting.wait(database.LOCK_WAIT_SECONDS)
+        tools.log("Second")
+        assert not waiter.done()
+    assert sorted(tools.found()) == ["First", "Patient", "Second"]
+
+
+@pytest.mark.parametrize("lines", [":2", ":2:4", ":2-3", ":3,2", "#L2-L3"])
+def test_every_door_reads_a_path_with_lines_alike(workspace, tools, lines):
+    workspace.agent("Write it", {"pay.py": "a = 1\nb = 2\nc = 3\n"})
+    place = "pay.py" + lines
+    key = workspace.project.record(entry("Name it", files=[place]))
+    assert workspace.project.get(key).files == ["pay.py"]
+    assert tools.text("why", file=place).startswith("pay.py:2  b = 2")
+    assert tools.found(file=place) == ["Name it", "Write it"]
+    assert "2 of 2 shown" in workspace.cli("search", "--file", place).stdout
 
 
 def test_research_keeps_a_summary_and_never_the_response(tools):

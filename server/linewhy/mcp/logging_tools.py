@@ -48,8 +48,8 @@ def log_activity(session: Session, values: Values) -> str:
     record = project.intake.prepare(replace(activity, files=files or None))
     claim = claim_of(activity, given, in_details)
     records = _with_reported_edits(session, record, activity, claim)
-    for part in records:
-        _store(session, part)
+    delays = [warning for part in records for warning in _store(session, part)]
+    warnings += delays[:1]
 
     edited = {
         path for part in records for edit in part.edits for path in (edit.path, edit.old_path)
@@ -59,7 +59,7 @@ def log_activity(session: Session, values: Values) -> str:
     path = day_file(record.logs_dir, record.time) if record.logs_dir else project.location.database
     with contextlib.suppress(StoreError):
         warnings += _task_warnings(session, activity) if activity.status == "done" else []
-        warnings += _mirror_warnings(session, path) if record.logs_dir else []
+        warnings += _mirror_warnings(session, path) if record.logs_dir and not delays else []
     return to_text(with_warnings({"success": True, "logId": record.id, "filePath": path}, warnings))
 
 
@@ -89,7 +89,7 @@ def log_research(session: Session, values: Values) -> str:
     )
     session.reporter.note_call()
     record = session.project.intake.prepare(_completed(session, activity))
-    _store(session, record)
+    warnings += _store(session, record)
     return to_text(with_warnings({"success": True, "logId": record.id}, warnings))
 
 
@@ -147,18 +147,20 @@ def _with_reported_edits(
         return [record]
 
 
-def _store(session: Session, record: Record) -> None:
+def _store(session: Session, record: Record) -> list[str]:
+    """Returns a warning if the entry has to wait."""
     store = session.project.store
     try:
         with store.db.writing(_LOCK_WAIT_SECONDS), store.activities.text.unmerged():
             store.records.add(record)
-    except StoreError:
+    except StoreError as error:
         recorder.write_or_spool(store, record, "mcp")
-        return
+        return [f"The entry is kept for later, so do not log it again. For the user: {error}."]
     session.upkeep.note_write(len(record.edits))
     if record.payload and record.payload.get("type") == "research":
         with contextlib.suppress(StoreError):
             apply_research_cap(session.project)
+    return []
 
 
 def _task_warnings(session: Session, activity: Activity) -> list[str]:

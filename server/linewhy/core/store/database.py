@@ -14,6 +14,7 @@ from linewhy.core.location import Location
 from linewhy.core.store.migrations import MIGRATIONS
 
 LOCK_WAIT_SECONDS = 30.0
+_RETRY_SECONDS = 0.002
 # The size of the WAL at which a commit makes a checkpoint after all: 32 MB.
 _POSTPONED_PAGES = 8000
 
@@ -59,6 +60,7 @@ class Database:
         # Called when row ids may come to mean other rows, for whoever caches by id.
         self.on_reset: list[Callable[[], None]] = []
         self._lock = threading.RLock()
+        self._pause = threading.Condition(self._lock)
         self._connection: sqlite3.Connection | None = None
         self._file: _File | None = None
         self._local_changes = 0
@@ -164,12 +166,20 @@ class Database:
                     raise
 
     def _begin(self, *, write: bool, wait: float) -> sqlite3.Connection:
+        deadline = time.monotonic() + wait
         while True:
             connection = self._connect(create=write, wait=wait)
             if not write:
                 connection.execute("BEGIN")
                 return connection
-            _execute_when_free(connection, "BEGIN IMMEDIATE", wait)
+            try:
+                connection.execute("BEGIN IMMEDIATE")
+            except sqlite3.OperationalError as error:
+                if not _may_retry(error, deadline):
+                    raise
+                # Other threads read meanwhile, and those with less patience give up in time.
+                self._pause.wait(_RETRY_SECONDS)
+                continue
             # A repair may have replaced the file while this process waited for the lock.
             if self._file == self._file_identity():
                 return connection
@@ -271,7 +281,10 @@ def _execute_when_free(connection: sqlite3.Connection, sql: str, wait: float) ->
         try:
             return connection.execute(sql)
         except sqlite3.OperationalError as error:
-            busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
-            if not busy or time.monotonic() >= deadline:
+            if not _may_retry(error, deadline):
                 raise
-            time.sleep(0.002)
+            time.sleep(_RETRY_SECONDS)
+
+
+def _may_retry(error: sqlite3.OperationalError, deadline: float) -> bool:
+    return error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY and time.monotonic() < deadline
