@@ -288,3 +288,21 @@ def test_the_fixture_stays_out_of_a_repository_around_it(shop):
     )
     assert run(shop, "--basetemp=inside", on=False).returncode == 0
     assert shop.project.search().total == 0
+
+
+@pytest.mark.parametrize("ending", ["pass", "raise KeyboardInterrupt"])
+def test_what_a_test_has_patched_is_never_called(shop, ending):
+    shop.agent("Divide", {"pay.py": PAY.replace("return 'paid'", "return 1 / 0")})
+    shop.write(
+        "test_pay.py",
+        "import pay, pytest\nfrom unittest import mock\n"
+        "@pytest.fixture(scope='session', autouse=True)\n"
+        "def database():\n"
+        "    with mock.patch('sqlite3.connect') as connect: yield\n"
+        "    connect.assert_not_called()\n"
+        "def test_charge(): pay.charge()\n"
+        f"def test_next(): {ending}\n",
+    )
+    output = run(shop).stdout
+    assert "pay.py:4: because: Divide" in output
+    assert [failure["test"] for failure in runs(shop)[0].details["failures"]] == [CHARGE]

@@ -29,12 +29,11 @@ class RunRecorder:
         self._started = clock.now()
         self._project = _project_of(config)
         self._results = Results()
+        self._failed: list[Report] = []
         self._stories: dict[tuple[str, int], LineStory | None] = {}
         self._summary: list[str] = []
         self._can_explain = True
 
-    # First, so that the section is there when other plugins write the report out.
-    @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.outcome == "passed":
             if report.when != "call" or hasattr(report, "context"):
@@ -47,11 +46,14 @@ class RunRecorder:
         else:
             self._take(report)
 
-    @pytest.hookimpl(tryfirst=True)
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self._take(report)
 
+    # Last, since pytest tears an interrupted run's fixtures down in this hook.
+    @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, exitstatus: int) -> None:
+        for report in self._failed:
+            self._take_failure(report)
         results = self._results
         if not (results.passed or results.failures or results.others):
             return
@@ -92,15 +94,19 @@ class RunRecorder:
             kind = "xfailed" if hasattr(report, "wasxfail") else "skipped"
             self._results.others[report.nodeid] = kind
         elif report.failed:
-            with self._guard():
-                places = self._places(report)
-                path, line = places[0] if places else self._definition(report)
-                # xdist reports a crashed worker's test with no phase that we know.
-                when = report.when if report.when in ("collect", "setup", "teardown") else "call"
-                failure = Failure(when, _message(report), path, line)
-                self._results.failures.setdefault(report.nodeid, failure)
-                if self._can_explain:
-                    self._explain(report, places)
+            # Its fixtures are still in force, and may have patched `open` or `sqlite3.connect`.
+            self._failed.append(report)
+
+    def _take_failure(self, report: Report) -> None:
+        with self._guard():
+            places = self._places(report)
+            path, line = places[0] if places else self._definition(report)
+            # xdist reports a crashed worker's test with no phase that we know.
+            when = report.when if report.when in ("collect", "setup", "teardown") else "call"
+            failure = Failure(when, _message(report), path, line)
+            self._results.failures.setdefault(report.nodeid, failure)
+            if self._can_explain:
+                self._explain(report, places)
 
     def _places(self, report: Report) -> list[tuple[str, int]]:
         places = [(self._name(path), line) for path, line in frames_of(report)]
