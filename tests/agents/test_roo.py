@@ -295,3 +295,41 @@ def test_a_moved_projects_tasks_come_in_through_a_link(shop, roo, imported, tmp_
     (tmp_path / "old place").symlink_to(shop.root)
     assert imported().notes == []
     assert reasons(shop, "pay.py")[0] == "The gateway is slow"
+
+
+@pytest.mark.parametrize(
+    "placeholder",
+    [
+        "Task was interrupted before this tool call could be completed.",
+        "Tool execution was interrupted before completion.",
+        "Skipping tool [execute_command for 'make'] due to user rejecting a previous tool.",
+    ],
+)
+def test_a_call_that_never_ran_owns_and_finds_nothing(shop, followed_roo, placeholder):
+    followed_roo.prompt("Build it")
+    followed_roo.ask("Building", "execute_command", {"command": "make"})
+    shop.write("pay.py", shop.read("pay.py") + "MINE = 'typed by a person'\n")
+    followed_roo.answer(placeholder)
+    followed_roo.call("", "mcp--web--web_search", {"query": "gateway p99"}, placeholder)
+
+    assert reasons(shop, "pay.py") == [None] * 4
+    assert [a["summary"] for a in activities(shop)] == ["Build it", "Failed: run make"]
+
+
+@pytest.mark.parametrize("key", ["input", "search_phrase"])
+def test_a_search_tool_with_its_own_word_for_a_query(shop, roo, imported, key):
+    roo.prompt("Stop the timeouts")
+    roo.call("", "mcp--my__docs--search", {key: "gateway p99"}, "About 20 s")
+    imported()
+
+    [search] = (a["research"] for a in activities(shop, type="research"))
+    assert (search["query"], search["toolName"]) == ("gateway p99", "search")
+
+
+def test_a_commands_paths_count_from_its_own_folder(shop, roo, imported):
+    roo.prompt("Configure it")
+    given = {"command": "echo marmalade > dev.py", "cwd": "local"}
+    roo.call("", "execute_command", given, "Exit code: 0")
+    imported()
+
+    assert activities(shop)[-1]["summary"].endswith("since it writes to local/dev.py)")

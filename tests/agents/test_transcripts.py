@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from tests.agents.players import Claude, activities, reasons
+from tests.agents.players import Claude, activities, reasons, stored_bytes
 from tests.workspace import Workspace, entry
 
 
@@ -100,3 +100,42 @@ def test_a_logged_reason_in_a_past_conversation_shows_on_its_edit(shop, unhooked
 
     story = shop.project.why("pay.py", 1)
     assert (story.reason, story.owner.evidence) == ("Paid orders were dropped", "observed")
+
+
+def test_a_command_that_the_model_never_sees_is_no_request(shop, unhooked):
+    unhooked.prompt("<command-name>/model</command-name>")
+    converse(unhooked)
+    unhooked.prompt("<command-name>/exit</command-name>")
+    shop.cli("import", unhooked.transcript)
+
+    requests = [(a["summary"], a["status"]) for a in activities(shop, type="conversation")]
+    assert requests == [("Stop the timeouts", "done"), ("More", "done"), ("More", "done")]
+
+
+def test_what_the_editor_adds_to_a_prompt_is_not_the_request(shop, claude):
+    selection = "<ide_selection>The user selected from .env:\nMODE=marmalade</ide_selection>"
+    claude.prompt(f"<ide_opened_file>pay.py</ide_opened_file>\n{selection}\nStop the timeouts")
+    claude.edit("", "pay.py", "TIMEOUT = 5", "TIMEOUT = 30")
+    claude.stop()
+    shop.cli("import", claude.transcript)
+
+    assert [a["intention"] for a in activities(shop)] == ["Stop the timeouts"] * 2
+    assert b"marmalade" not in stored_bytes(shop)
+
+
+def test_a_turn_that_a_background_task_starts_has_the_persons_request(shop, claude):
+    claude.prompt("Retry more often")
+    claude.stop()
+    shop.write("pay.py", shop.read("pay.py") + "MINE = 'typed by a person'\n")
+    claude.prompt("<task-notification>\n<status>completed</status>\n</task-notification>")
+    claude.bash("", "echo 'BACKOFF = 2' >> pay.py")
+
+    assert reasons(shop, "pay.py") == [None] * 4 + ["Retry more often"]
+    assert len(activities(shop, type="conversation")) == 1
+
+
+def test_another_agent_that_runs_these_hooks_is_not_taken_for_claude_code(shop, claude, home):
+    transcript = home / "GitHub.copilot-chat" / "transcripts" / "s-1.jsonl"
+    claude.fire("UserPromptSubmit", prompt="Tune it", transcript_path=str(transcript))
+
+    assert activities(shop) == []

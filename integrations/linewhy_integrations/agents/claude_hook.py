@@ -25,11 +25,13 @@ _EVENTS = (
     *("Stop", "SessionEnd"),
 )
 _QUIET_EVENTS = ("SessionStart", "SubagentStart", "SubagentStop", "PreCompact", "Notification")
+_ADDED_TO_A_PROMPT = r"(?s)<(ide_\w+|system-reminder|task-notification)>.*?</\1>"
 
 
 def on_hook(payload: dict[str, Any]) -> None:
     event, tool = payload.get("hook_event_name"), payload.get("tool_name")
-    if event in _QUIET_EVENTS:
+    # VS Code's own agent runs the hooks in Claude Code's settings too, with other tools.
+    if event in _QUIET_EVENTS or ".copilot-chat/" in _transcript(payload).replace("\\", "/"):
         return
     location, transcript = project_of(payload), _transcript(payload)
     if event not in _EVENTS:
@@ -45,13 +47,20 @@ def on_hook(payload: dict[str, Any]) -> None:
         offset=os.path.getsize(transcript) if os.path.isfile(transcript) else 0,
     )
     if event == "UserPromptSubmit":
-        turn.prompt(as_text(payload.get("prompt")))
+        text = as_text(payload.get("prompt"))
+        # The end of a background task starts a turn, but is no request.
+        turn.prompt(typed_text(text) or (None if "<task-notification>" in text else ""))
     elif event in ("Stop", "SessionEnd"):
         turn.stop(as_text(payload.get("last_assistant_message")), finished=event == "Stop")
     elif event in ("PostToolUse", "PostToolUseFailure"):
         _after_tool(turn, payload, failed=event == "PostToolUseFailure")
     elif tool in SHELL_TOOLS:
         turn.note_files()
+
+
+def typed_text(prompt: str) -> str:
+    """Without what the editor adds, such as the selection, which may be from any file."""
+    return re.sub(_ADDED_TO_A_PROMPT, "", prompt).strip()
 
 
 def _after_tool(turn: Turn, payload: dict[str, Any], failed: bool) -> None:

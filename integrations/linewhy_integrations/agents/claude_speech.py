@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
+from linewhy_integrations.agents.claude_hook import typed_text
 from linewhy_integrations.agents.history import blocks_of, words_after
 from linewhy_integrations.agents.payloads import as_object, as_text
 from linewhy_integrations.agents.scribe import Words
@@ -101,8 +102,8 @@ def prompt_text(line: Line) -> str:
         return ""
     if any(block.get("type") == "tool_result" for block in blocks):
         return ""
-    texts = [as_text(block.get("text")) for block in blocks]
-    text = "\n".join(text for text in texts if not _NOT_A_PROMPT.match(text)).strip()
+    texts = [typed_text(as_text(block.get("text"))) for block in blocks]
+    text = "\n".join(text for text in texts if text and not _NOT_A_PROMPT.match(text)).strip()
     if text.startswith("<command-"):
         return " ".join(re.findall(r"(?s)<command-(?:name|args)>(.*?)</command-", text)).strip()
     return text

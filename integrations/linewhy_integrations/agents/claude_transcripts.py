@@ -61,6 +61,20 @@ def _first_message(name: str | Path) -> Line:
         return next(filter(_is_message, parsed_lines(islice(file, 200), [])), {})
 
 
+def _without_local_commands(lines: Iterable[Line]) -> Iterator[Line]:
+    """A slash command is a request only if the model answers it. `/exit` would stay open."""
+    held: list[Line] = []
+    for line in lines:
+        if not line.get("isSidechain") and (text := prompt_text(line)):
+            held = [line] if text.startswith("/") else []
+            if held:
+                continue
+        elif line.get("type") == "assistant":
+            yield from held
+            held = []
+        yield line
+
+
 class _Conversation:
     def __init__(self, workspace: Workspace, session: str) -> None:
         self._workspace, self._project = workspace, workspace.project
@@ -68,11 +82,13 @@ class _Conversation:
         self._log_calls = LogCalls(workspace, self._scribe)
         self._request = Request()
         self._time = 0
+        # Where the shell was when the model last spoke.
+        self._cwd: object = None
 
     def entries(self, lines: Iterable[Line]) -> Iterator[Activity | Amendment]:
         speech, prompts, outcome = Speech(), Counter[str](), ""
         pending: dict[str, tuple[dict[str, Any], Words]] = {}
-        for line in lines:
+        for line in _without_local_commands(lines):
             pending |= {str(use.get("id")): (use, words) for use, words in speech.calls_in(line)}
             if line.get("type") not in ("user", "assistant"):
                 continue
@@ -88,6 +104,8 @@ class _Conversation:
                 details = {"turn": line["promptId"]} if line.get("promptId") else None
                 yield self._scribe.request(str(self._request.id), self._time, text, details=details)
             self._advance(line)
+            if line["type"] == "assistant":
+                self._cwd = line.get("cwd")
             if main:
                 ended = line["type"] == "assistant" and blocks[-1:] and "text" in blocks[-1]
                 outcome = as_text(blocks) if ended else ""
@@ -128,7 +146,7 @@ class _Conversation:
         denied = failed and text.startswith(_DENIAL)
         feedback = text.partition("the user said:")[2] if denied else ""
         if tool in tools.SHELL_TOOLS:
-            command = self._workspace.command(as_text(given.get("command")))
+            command = self._workspace.command(as_text(given.get("command")), self._cwd)
             if denied:
                 yield scribe.refusal(call, f"run {command}", True, feedback)
             else:

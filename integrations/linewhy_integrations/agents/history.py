@@ -46,10 +46,11 @@ class Workspace:
         except (InputError, ValueError):
             return None
 
-    def command(self, command: str) -> str:
+    def command(self, command: str, cwd: object) -> str:
         """The command, as far as it may be kept."""
         withheld = self.project.intake.exclusions.among
-        return without_withheld_text(command, self.project.location, self.folder, withheld)
+        folder = os.path.join(self.folder, native(as_text(cwd)))
+        return without_withheld_text(command, self.project.location, folder, withheld)
 
 
 def blocks_of(message: dict[str, Any]) -> list[dict[str, Any]]:

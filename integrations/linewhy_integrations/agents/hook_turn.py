@@ -57,8 +57,10 @@ class Turn:
         self._exclusions = Exclusions(location, settings.exclude)
         self._notes = Notes(location, f"{self._common['agent']}-{self._common['session']}")
 
-    def prompt(self, text: str) -> None:
-        self._emit("prompt", text=self._redactor.text(text))
+    def prompt(self, text: str | None) -> None:
+        """None for a turn that goes on with the last request."""
+        if text is not None:
+            self._emit("prompt", text=self._redactor.text(text))
         self._notes.clear()
         self._notes.put("start", self.note_files().to_json())
 

@@ -6,7 +6,10 @@ from typing import Any
 
 from linewhy_integrations.agents.payloads import as_text
 
-_QUERY_KEYS = ("query", "question", "search_term", "q", "search_query", "topic", "keywords")
+_QUERY_KEYS = (
+    *("query", "question", "search_term", "q", "search_query", "topic", "keywords", "keyword"),
+    *("search_phrase", "searchQuery", "searchTerm"),
+)
 _LIST_KEYS = ("results", "content", "items", "organic", "references", "hits", "data", "web")
 _QUESTION_WORDS = {"ask", "question", "answer", "reason"}
 _SEARCH_WORDS = {"search", "websearch", "research", "lookup", "docs", "documentation"}
@@ -23,7 +26,7 @@ def kind_of(tool: str, given: dict[str, Any]) -> str | None:
 
 
 def query_of(given: dict[str, Any]) -> str:
-    for key in (*_QUERY_KEYS, "prompt", "url"):
+    for key in (*_QUERY_KEYS, "prompt", "input", "url"):
         if isinstance(value := given.get(key), str) and value.strip():
             return value
     messages = given.get("messages")

@@ -30,6 +30,8 @@ Entries = Iterator[Activity | Amendment]
 _PROMPT = re.compile(r"(?s)<(user_message|task|feedback)>\s*(.*?)\s*</\1>")
 _SETTING = re.compile(r"<(slug|model)>([^<\n]+)</\1>")
 _XML_CALL = re.compile(r"(?m)^<(apply_diff|write_to_file)>")
+# Roo fills in a result for a call that was cancelled, or that followed a denied one.
+_NOT_DONE = re.compile(r"Error|Skipping (MCP )?tool |(Task|Tool|MCP tool) .*was interrupted")
 _LAST_MILLISECOND = 10**13
 # How far a file's time may be from the time of the result that says it was saved.
 _SAVED_WITHIN = 3 * SECOND
@@ -149,9 +151,9 @@ class Task:
             yield from self._edit(tool, given, call, roo_edits.outcome_of(result))
             return
         status = as_object(result)
-        refused = status.get("status") in ("denied", "error") or result.startswith("Error")
+        refused = status.get("status") in ("denied", "error") or _NOT_DONE.match(result)
         if tool == "execute_command":
-            command = self._workspace.command(as_text(given.get("command")))
+            command = self._workspace.command(as_text(given.get("command")), given.get("cwd"))
             began, _, text = self.commands.pop(call.id)
             if refused:
                 denied, feedback = status.get("status") == "denied", as_text(status.get("feedback"))
@@ -162,7 +164,7 @@ class Task:
             code = int(found[1]) if found else None
             yield self._scribe.command(call, command, code, bool(code))
         elif tool.startswith("mcp") or tool == "use_mcp_tool":
-            server, name = ["", *re.split(r"--|__", tool, maxsplit=2)][-2:]
+            server, name = ["", *tool.split("--" if "--" in tool else "__", 2)][-2:]
             if tool == "use_mcp_tool":
                 server, name = as_text(given.get("server_name")), as_text(given.get("tool_name"))
                 given = as_object(given.get("arguments"))
