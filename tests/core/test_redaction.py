@@ -56,6 +56,18 @@ openssl rsa -passin pass:§ -in a.pem
 password = "§
 ssh-keygen -t ed25519 -N "§"
 openssl enc -aes256 -k § -in a
+config("SECRET_KEY", default="§")
+parser.add_argument("--password", default="§")
+var jwtSecret = []byte("§")
+const secret = Buffer.from("§")
+const secret = new TextEncoder().encode("§")
+DriverManager.getConnection("jdbc:mysql://db/shop", "root", "§");
+new PDO($dsn, 'root', '§');
+twine upload -u app -p § dist/*
+Password：§
+{"パスワード": "§"}
+パスワードを§に変更
+password = hidden ? other : { password: "§" }
 İİ パスワード password = "§"
 """.strip().split("\n")
 
@@ -100,6 +112,19 @@ PASSWORD=os.getenv("PW")
     API_KEY=keys.primary,
 EOS_TOKEN=end
 Give the --token flag
+type={hidden ? "password" : "text"}
+"next-auth": "5.0.0-beta.25",
+"@octokit/auth-token": "4.0.0",
+ACCESS_TOKEN = "access_token"
+case refreshToken = "refresh_token"
+RESET_PASSWORD: '/reset-password',
+"password": "Password must be at least 8 characters",
+'password' => 'required|string|min:8',
+test_reset_password: passed
+Switch auth to OAuth2. The token is sha256-hashed.
+パスワードはbcryptでハッシュ化し、パスワードを.envに移動
+docker run -d --name mongo -p 27017:27017 mongo
+docker run --name mysql -p127.0.0.1:3306:3306 mysql:8
 class="sk-circle-bounce-delay-animation"
 """.strip().split("\n")
 
@@ -131,6 +156,10 @@ def test_only_the_secret_goes(marked):
         ("DB_PASSWORD=§ ./run", "my.own.words"),
         ("DB_PASSWORD=§", "ab(cd)12!x"),
         ("DB_PASSWORD=§", "abc,def123"),
+        ("helm install db --set auth.rootPassword=§ ./chart", "hunter22,auth.user=app"),
+        ("RUN echo '§' | chpasswd", "root:plain"),
+        ('password = "§"', "mypassword"),
+        ("mysql -p§ shop", "123456"),
         ("  password: §", "supersecret"),
         ("  password: § # staging", "my_secret_pass"),
         ("  password: §", "Summer.Rain42"),
@@ -217,6 +246,17 @@ def test_values_are_redacted_by_their_names():
     original = fields("plain", 1234)
     assert redact_value(original) == fields("[REDACTED]", "[REDACTED]")
     assert original == fields("plain", 1234)
+
+
+def test_a_value_goes_by_a_japanese_name_or_by_its_collection():
+    def fields(secret):
+        return {
+            "DBパスワード": secret,
+            "api_keys": {"openai": secret, "source": "vault"},
+            "変更": {"パスワード": "bcryptでハッシュ化", "認証": "OAuth2"},
+        }
+
+    assert redact_value(fields("hunter" + "22")) == fields("[REDACTED]")
 
 
 def test_keys_that_redact_alike_keep_both_values():

@@ -31,6 +31,7 @@ _URLSAFE = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 _WORD_MASK = bytes(ord("w" if byte in _URLSAFE else " ") for byte in range(256))
 _LONG_WORD = b"w" * 20
 _CONTEXT_CUES = tuple(dict.fromkeys(pattern.cue for pattern in IN_CONTEXT))
+_COLLECTIONS = ("secrets", "passwords", "api_keys", "apikeys")
 _PASSES = 6
 _SHORT_TEXT = 300
 _MOST_HARMLESS = 4096
@@ -222,16 +223,18 @@ def _secret_spans(text: str) -> list[Span]:
                 spans += pattern.spans(text)
     for pattern in () if text.isascii() else CJK:
         if pattern.cue in text:
-            spans += pattern.spans(text)
+            spans += _unless_placeholders(pattern.spans(text), text)
     return spans
 
 
 def _context_spans(text: str, folded: str, cue: str) -> Iterator[Span]:
     for pattern in IN_CONTEXT:
         if pattern.cue == cue:
-            for start, end in pattern.spans(text):
-                if not names.is_placeholder(text[start:end]):
-                    yield start, end
+            yield from _unless_placeholders(pattern.spans(text), text)
+
+
+def _unless_placeholders(spans: Iterable[Span], text: str) -> Iterator[Span]:
+    return ((start, end) for start, end in spans if not names.is_placeholder(text[start:end]))
 
 
 def _command_spans(command: str) -> Iterator[Span]:
@@ -271,18 +274,28 @@ def _replace(text: str, spans: Iterable[Span]) -> str:
 def _is_named_secret(name: str, value: str) -> bool:
     demand = names.demand_of(name)
     if demand == names.NEVER or not value:
-        return False
+        return not name.isascii() and _is_labelled_secret(name, value)
     # A field holds data and never code, so a token needs no particular look.
     if demand == names.IF_LITERAL or name.lower().endswith(("token", "credentials")):
         return not compiled(r"\$\{\w+\}|\$[A-Z_]+|\{\{[^{}]*\}\}").fullmatch(value)
     return names.meets(demand, value)
 
 
+def _is_labelled_secret(label: str, value: str) -> bool:
+    line = f"{label}: {value[: names.JUDGED_LENGTH]}"
+    found = (pattern.spans(line) for pattern in CJK if label.endswith(pattern.cue))
+    return any(any(_unless_placeholders(spans, line)) for spans in found)
+
+
 def _name_of_field(key: Any, fields: dict[Any, Any], outer_name: str) -> str:
     """`{"name": "DB_PASSWORD", "value": ...}` names its value in another field."""
     if key in ("value", "Value"):
         key = fields.get("name") or fields.get("key") or fields.get("Name") or outer_name
-    return key if isinstance(key, str) else ""
+    if not isinstance(key, str):
+        return ""
+    # `{"api_keys": {"openai": ...}}`
+    is_one_of_many = outer_name.lower().endswith(_COLLECTIONS) and not names.demand_of(key)
+    return outer_name if is_one_of_many else key
 
 
 def _name_of_element(items: list[Any], index: int) -> str:

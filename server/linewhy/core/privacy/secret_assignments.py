@@ -27,7 +27,10 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _TYPE = r"(?::[ \t]*+[\w&'.\[\]<>|? ]{1,40}?[ \t]*|[ ]string[ ]*|\[[0-9]*\][ ]*)"
-_WRAPPER = r"(?<=[ =])(?:secret(?:str|bytes|string|::new)?|string::from|field)?\((?:default=)?"
+_WRAPPER = (
+    r"(?<=[ =])(?:secret(?:str|bytes|string|::new)?|string::from|field|\[\]byte|buffer\.from"
+    r"|new string|new textencoder\(\)\.encode)?\((?:default=)?"
+)
 _OPENING = (
     rf"(?:{_WRAPPER})?"
     r"""(?:[bru@]|[br]{2}|f(?=["'][^{"'\r\n]{1,200}+["']))?(?P<quote>\"\"\"|'''|\\{0,3}["']|`)"""
@@ -40,7 +43,7 @@ _LINK = (
     r"""|(?:\\{0,3}["'`]|\*\*)?\]?[ \t]*+"""
     r"(?P<sign>:=|=>|<-(?= [\"'])|\?=|[=!]==?|=|:-|:(?!:)|\|\||\?\?)(?:\*\*(?= ))?[ \t]*+"
     rf"(?:{_YAML_PROPERTY})?"
-    r"""|["'](?P<pair>,[ \t]*+|[ ]+value=|\)[ ]*+(?:or|\|\||\?\?)[ ]*+)(?=["'])"""
+    r"""|["'](?P<pair>,[ \t]*+(?:default=)?|[ ]+value=|\)[ ]*+(?:or|\|\||\?\?)[ ]*+)(?=["'])"""
     r"""|(?:[ ]value=(?=["'])|,[ ]value:[ ])"""
     r"""|(?P<call>\()(?=["'])"""
     r"|\"?(?P<tag>>)(?=[^<\r\n]{1,256}</)"
@@ -68,7 +71,7 @@ _SETTING_WORDS = (
     r"(?:(?=.*(?:pass|secret))[a-z][a-z_]++|\w++\.\w++(?:!|(?<=[0-9]{2})))"
 )
 # What stands before a name in a URL, a connection string or a flag's value
-_AMONG_SETTINGS = r"[?&;]$|literal=$|(?:host|user|dbname)=[\w.-]+ $"
+_AMONG_SETTINGS = r"[?&;]$|literal=$|--set \S*$|(?:host|user|dbname)=[\w.-]+ $"
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_-"
 MOST_NAMES_A_LINE = 5000
 
@@ -119,7 +122,9 @@ def _secret_after(link: re.Match[str], text: str) -> tuple[int, int] | None:
     if name.lower().endswith("cookie") and compiled(r"[\w.-]+=\S{3}").match(value):
         is_secret = link["sign"] == ":" or bool(quote)
     elif quote:
-        is_secret = meets(demand, value) and not _is_between_strings(value)
+        is_secret = meets(demand, value) and not (
+            _is_between_strings(value) or _spells(value, name)
+        )
     elif link["tag"] or scheme:
         is_secret = meets(demand, value) and not compiled(_CODE_WORD).fullmatch(value)
     else:
@@ -144,6 +149,9 @@ def _demand_in_place(link: re.Match[str], lead: str, name: str) -> int:
     """A name that is not plainly assigned to needs a more convincing value."""
     demand = demand_of(name)
     if link["tag"] and not lead.endswith(("<", ":", ".", 'name="', 'key="')):
+        return NEVER
+    # `hidden ? "password" : "text"`
+    if link["sign"] == ":" and lead.endswith(('? "', "? '")):
         return NEVER
     if link["call"]:
         return demand if name.lower().startswith(("set", "with")) else min(demand, IF_RANDOM)
@@ -202,6 +210,13 @@ def _value_regex(link: re.Match[str], lead: str, name: str) -> str:
 def _is_between_strings(value: str) -> bool:
     """In `"password=" + x + "&"`, the quote after the name closes a string and opens none."""
     return bool(compiled(r"[\s),;\]}]|\+[\w.()\[\]]+(?:\+$|[);]+$)|\.\$|\.\w+\(").match(value))
+
+
+def _spells(value: str, name: str) -> bool:
+    """A constant or a route that repeats its name: `RESET_PASSWORD = "/reset-password"`."""
+    word = compiled(r"(?:[a-z]*/)*([A-Za-z_-]+)").fullmatch(value)
+    unjoined = compiled("[_-]").sub
+    return word is not None and unjoined("", word[1].lower()) == unjoined("", name.lower())
 
 
 def _is_code(value: str, link: re.Match[str], lead: str, name: str, rest: str) -> bool:

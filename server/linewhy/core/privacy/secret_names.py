@@ -43,6 +43,11 @@ _PLACEHOLDER = (
     r"|[#%]?\{[^{}]*\}|\{\{.*|\{[\w.]+[(\[].*|<.*>|<[a-z%].*|%[sdvrq]|%\(\w+\)s|%\w+%"
     r"|[*x.•X_#-]+|[\w.-]{0,12}(?:\.\.\.|…|\*{4,})|\W{0,3}|(?i:none|null|true|false|your[_ -].*)"
     r"|string|object|[\^~][0-9]+(?:\.[0-9]+)+|#[0-9a-fA-F]{6}|![01].*|-----BEGIN .*"
+    r"|[\^~]?[0-9]{1,2}(?:\.[0-9]{1,3}){2}(?:-(?:alpha|beta|rc|next|canary)[.0-9]*)?"
+    # What is said of a secret: "switch auth to OAuth2", `password: "required"`.
+    r"|(?i:(?:oauth2|auth0|base64(?:url)?|sha-?(?:256|512)|aes-?(?:128|256)|[ehr]s256|ed25519"
+    r"|argon2(?:id)?|pbkdf2|[bs]crypt)(?:-[a-z]+)?|hash(?:ed)?|keychain|\.env|passed|failed"
+    r"|required(?:\|.*)?|パスワード)"
 )
 # Judging a value by its start keeps the time linear however many names a line holds.
 JUDGED_LENGTH = 200
@@ -88,7 +93,9 @@ def _describes_a_secret(value: str) -> bool:
     """A label, a variable's name or a path: `"Enter your password"`, `"OPENAI_API_KEY"`."""
     if compiled(r"(?:~|\.{0,2})/[\w.-]+/[\w./-]+").fullmatch(value) and not is_random(value):
         return True
-    if has_digit(value) or not names_a_secret(value):
+    # A number may stand in a sentence: "Password must have 8 characters".
+    is_sentence = compiled(r"(?:[A-Za-z]+ ){3,}[0-9]{1,3}(?: [A-Za-z]+)+\.?").fullmatch(value)
+    if (has_digit(value) and not is_sentence) or not names_a_secret(value):
         return False
     label = rf"[A-Z]+(?:_[A-Z]+)+|[A-Z][a-z]*,? .*|(?i:(?:x-)?(?:api.?)?{NOUN}:? ?)"
     return bool(compiled(label).fullmatch(value))

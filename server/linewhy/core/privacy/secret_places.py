@@ -11,13 +11,16 @@ _NOT_THE_SECRET_ITSELF = (
     r"(?!(?i:\w{0,30}?(?:id|name|file|path|dir|ur[il]|arn|ref|hash|type|version|prefix|header"
     r"|re|regex|pattern|format|alg|chars|env|var)))"
 )
+# `docker run --name mongo -p 27017:27017`
+_NOT_PORTS = r"(?![0-9.]{2,15}(?::[0-9]{2,5}){1,2}(?!\S))"
 _ECHOED = r"""(?:"([^"$\r\n]{1,200})"|'([^'\r\n]{1,200})'|([^\s"'$|-][^\s|]{0,200}))"""
 
 
 def _command(name: str, flag: str, example: str, cue: str = " -p") -> Pattern:
     """A short flag that takes a password in this command only."""
     argument = r"""(?:"([^"\r\n]+)"|'([^'\r\n]+)'|\\?["']?([^\s"'`\\;|-][^\s"'`\\]*))"""
-    return Pattern(cue, rf"{name}(?:(?!{name}|&&| \| )[^\r\n])*? {flag}{argument}", example)
+    between = rf"(?:(?!{name}|&&| \| )[^\r\n])*?"
+    return Pattern(cue, rf"{name}{between} {flag}{_NOT_PORTS}{argument}", example)
 
 
 def _qualified(noun: str) -> Pattern:
@@ -32,10 +35,12 @@ def _qualified(noun: str) -> Pattern:
     )
 
 
-def _second_argument(opening: str) -> Pattern:
+def _second_argument(opening: str, *, after_address: bool = False) -> Pattern:
     """A user's name and then a password, as in `auth=("admin", "...")`."""
     pair = r"""["'][^"'\r\n]{1,100}["'], ?["']([^"'\r\n]{1,200})["']\)"""
-    return Pattern(opening.lower(), re.escape(opening) + pair, opening + '"app", "hunter2")')
+    address, example = (r"[^()\r\n]{1,200}?, ?", "url, ") if after_address else ("", "")
+    regex = re.escape(opening) + address + pair
+    return Pattern(opening.lower(), regex, f'{opening}{example}"app", "hunter2")')
 
 
 # The cues of these are looked for in lower-cased text.
@@ -106,13 +111,18 @@ IN_CONTEXT = (
     *(_qualified(noun) for noun in ("PASSWORD", "SECRET", "TOKEN", "API_KEY")),
     *(_qualified(noun) for noun in ("password", "secret", "api_key")),
     *(_second_argument(opening) for opening in ("auth=(", "Auth(", "login(")),
+    *(_second_argument(opening, after_address=True) for opening in ("getConnection(", "PDO(")),
     *(
         Pattern(
             cue,
             rf"(?:echo|printf) (?:-n )?{_ECHOED} ?\|[^|\r\n]{{0,200}}?{reader}",
             "echo " + f"hunter2 | {reader}",
         )
-        for cue, reader in (("-password-stdin", "--password-stdin"), ("sudo -s", "sudo -S"))
+        for cue, reader in (
+            ("-password-stdin", "--password-stdin"),
+            ("sudo -s", "sudo -S"),
+            ("chpasswd", "chpasswd"),
+        )
     ),
     Pattern(
         "htpasswd",
@@ -136,16 +146,18 @@ IN_CONTEXT = (
     _command("7z", "-p", "7z a -p" + "hunter2 out.7z"),
     _command("mongo", "-p +", "mongosh -u app -p " + "hunter2"),
     _command(" login", "-p +", "docker login -u app -p " + "hunter2"),
+    _command("twine", "-p +", "twine upload -u app -p " + "hunter2"),
     _command("sqlcmd", "-P *", "sqlcmd -U sa -P " + "hunter2"),
     _command("sshpass", "(?<=sshpass )-p *", "sshpass -p " + "hunter2 ssh host"),
     _command("redis-cli", "-a +", "redis-cli -a " + "hunter2 ping", cue="redis-cli"),
 )
 
-_AFTER_A_LABEL = r"""[ 　]*+[はを:：=][ 　]*+[「"'`]?"""
+_AFTER_A_LABEL = r"""["']?[ 　]*+[はを:：=][ 　]*+[「"'`]?"""
 _PRINTABLE = r"[!#-&(-_a-~]"
 
 # A key or a token, unlike a password, is often followed by the name of a variable.
 CJK = (
+    Pattern("：", rf"(?i:password)：[ 　]*+({_PRINTABLE}{{4,}})", "Password" + "：hunter2"),
     *(
         Pattern(label, rf"{label}{_AFTER_A_LABEL}({_PRINTABLE}{{4,}})", label + "：hunter2")
         for label in ("パスワード", "密码", "비밀번호")
