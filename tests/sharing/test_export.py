@@ -166,3 +166,11 @@ def test_a_reader_that_stops_early_causes_no_traceback(one, arguments):
         assert process.stdout.read(1)
         process.stdout.close()
         assert b"Traceback" not in process.stderr.read()
+
+
+def test_day_files_leave_out_private_entries(one, two, tmp_path):
+    one.note("Shared")
+    one.note("Private", private=True)
+    one.cli("export", "--format", "roo-logger", "-o", tmp_path / "logs")
+    two.cli("import", tmp_path / "logs")
+    assert two.summaries() == ["Shared"]

@@ -34,7 +34,8 @@ def erased(store: Store, prefix: str = "") -> list[str]:
 
 
 def oldest_first(store: Store) -> Iterator[Activity]:
-    sql = f"SELECT {COLUMNS} FROM {SOURCE} ORDER BY a.time, r.id"
+    """Without private ones, whose mark no other format keeps."""
+    sql = f"SELECT {COLUMNS} FROM {SOURCE} WHERE NOT r.private ORDER BY a.time, r.id"
     return map(to_activity, store.db.execute(sql))
 
 
