@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import time
 from pathlib import Path
 
@@ -134,3 +135,17 @@ def test_get_log_files(workspace, tools):
     assert listed() == [names[1], names[0]]
     with pytest.raises(LinewhyError, match="is a file"):
         tools.log("x", logsDir=f"logs/{names[0]}/below")
+
+
+def test_a_repair_brings_back_no_folder_that_was_removed(start, workspace, today):
+    tools = start()
+    tools.log("First", logsDir="logs")
+    tools.stop()
+    shutil.rmtree(today.parent)
+    assert workspace.cli("doctor", "--repair").returncode == 0
+    start().stop()
+    assert not today.parent.exists()
+    tools = start()
+    assert tools.found(logsDir="logs") == ["First"]
+    tools.stop()
+    assert summaries(today) == ["First"]

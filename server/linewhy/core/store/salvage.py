@@ -1,5 +1,6 @@
 """Finding damage in a store, and copying what is sound into a new one."""
 
+import os
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -90,6 +91,11 @@ def copy_records(source: Store, target: Store) -> Counter[str]:
     rows = source.db.execute(f"SELECT {COLUMNS} FROM records r ORDER BY seq")
     records = (record for row in rows if (record := _sound(source, row, local, counts)))
     counts["saved"] = target.records.add_all(records)
+    log_files = target.activities.log_files
+    for file in log_files.due():
+        # A worktree that was removed must not come back. A search of the folder still heals it.
+        if not os.path.isdir(os.path.dirname(file.path)):
+            log_files.note_written(file, "missing")
     # No row is ever deleted, so every number that is missing was a record.
     last = source.db.value("SELECT max(seq) FROM records") or 0
     counts["records"] = max(0, last - counts["saved"])
