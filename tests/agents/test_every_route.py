@@ -63,7 +63,8 @@ def test_a_persons_edit_between_turns_is_nobodys(shop, agent):
 def test_a_persons_edit_during_a_command_that_only_reads_is_nobodys(shop, agent):
     agent.prompt("Look around")
     shop.write("pay.py", shop.read("pay.py") + "MINE = 'typed by a person'\n")
-    agent.bash("Looking", "grep -n 'A|B' pay.py 2>/dev/null | head")
+    looks = "find . -name '*.py' | sort; sed -n '1,9p' pay.py; git --no-pager diff"
+    agent.bash("Looking", f"grep -n 'A|B' pay.py 2>/dev/null | head; {looks}")
 
     assert reasons(shop, "pay.py") == [None] * 4
 
@@ -171,3 +172,26 @@ def test_renaming_an_edited_file_takes_over_no_line(shop, agent, command):
     agent.bash("A better name", f"{command} pay.py payment.py")
 
     assert reasons(shop, "payment.py") == ["The gateway is slow", None, None, None]
+
+
+def test_moving_files_with_the_same_text_takes_over_no_line(shop, agent):
+    for name in ("a", "b"):
+        shop.write(f"{name}.py", "from pay import TIMEOUT\n")
+    shop.commit()
+    agent.prompt("Tidy up")
+    agent.bash("A package", "mkdir shop && git mv a.py b.py shop")
+
+    assert reasons(shop, "shop/a.py") + reasons(shop, "shop/b.py") == [None, None]
+
+
+def test_a_file_that_a_submodule_ignores_is_not_in_the_spool(shop, claude, tmp_path):
+    library = Workspace.create(tmp_path / "library")
+    library.write(".gitignore", "dev.py\n")
+    library.commit()
+    shop.git("-c", "protocol.file.allow=always", "submodule", "add", library.root, "library")
+    claude.prompt("Configure it")
+    claude.write("Settings", "library/dev.py", "MODE = 'marmalade'\n")
+    claude.write("A helper", "library/retry.py", "def retry(call): ...\n")
+
+    assert b"marmalade" not in stored_bytes(shop)
+    assert reasons(shop, "library/retry.py") == ["A helper"]

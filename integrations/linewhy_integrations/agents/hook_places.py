@@ -62,7 +62,14 @@ def _is_everything(folder: str) -> bool:
 
 
 def is_ignored(location: Location, name: str) -> bool:
-    return location.git_dir is not None and _git(location, "check-ignore", f"./{name}") is not None
+    """Only a submodule itself knows which of its files it ignores."""
+    file = os.path.join(location.root, name)
+    inner = locate(folder) if os.path.isdir(folder := os.path.dirname(file)) else location
+    return any(
+        place.git_dir
+        and _git(place, "check-ignore", f"./{os.path.relpath(file, place.root)}") is not None
+        for place in {inner.root: inner, location.root: location}.values()
+    )
 
 
 def committed_text(location: Location, name: str) -> str | None:

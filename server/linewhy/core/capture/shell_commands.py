@@ -10,18 +10,30 @@ from linewhy.core.location import Location
 from linewhy.core.privacy.redaction import is_secret_file
 
 _READERS = frozenset(
-    """cat cd df diff du echo file grep head less ls printf ps pwd rg sleep stat tail tree true wc
-    which""".split()  # noqa: SIM905
+    """cat cd cut df diff du echo file find grep head jq less ls nl printf ps pwd rg sleep sort stat
+    tail tr tree true wc which""".split()  # noqa: SIM905
 )
-_GIT_READERS = frozenset({"blame", "diff", "log", "ls-files", "show", "status", "rev-parse"})
+# Some of these write to git's own folder, but none to the work tree.
+_GIT_READERS = frozenset(
+    "add blame branch diff fetch grep log ls-files show status rev-parse".split()  # noqa: SIM905
+)
 _WORD = r"""((?:"[^"\n]*"|'[^'\n]*'|\\ |[^\s"'<>|;&()])+)"""
+# `sed -n 10,20p FILE`, with no further option.
+_PAGING = r"""\bsed -n (["']?)[\d,$]+p\1(?=(\s+[\w./][^\s|;&]*)*\s*($|[|;&]))"""
+# With these, any word may be the file that is written.
+_WRITES_A_NAMED_FILE = (
+    r"""\b(sed|perl|yq)\b('[^']*'|"[^"]*"|[^|;&'"])*\s(-\w*i|--in-?place)"""
+    r"""|\b(write\w*|Set-Content|Add-Content)\b|\bopen\([^)]*["'][wa][bt+]*["']"""
+)
 
 
 def only_reads(command: str) -> bool:
     """If so, whatever changed while it ran is someone else's work."""
     command = re.sub(r"\d?>\s*(&\d|/dev/null)", "", command)
-    if re.search(r"[>`]|[$<]\(|--output", command):
+    if re.search(r"[>`]|[$<]\(|--output|\s-(delete|exec|ok|fprint|fls)|\bsort\b.*\s-\w*o", command):
         return False
+    command = re.sub(_PAGING, "cat", command)
+    command = re.sub(r"\bgit(\s+(--no-pager|-C\s+[\w./-]+))+", "git", command)
     unquoted = re.sub(r"""'[^']*'|"[^"]*\"""", "x", command)
     steps = [words for step in re.split(r"[|;&\n]+", unquoted) if (words := step.split())]
     return all(
@@ -38,10 +50,16 @@ def without_withheld_text(
     Paths in the command count from `folder`. `withheld` picks such files from stored names.
     """
     targets: list[str] = []
-    if re.search(r"<<|\b(echo|printf)\b", command):
-        targets += _words_after(r">\|?|\btee(?:\s+-[\w-]+)*\s", command)
-    if re.search(r"\b(sed|perl)\b[^|;&]*\s-\w*i|\b(write\w*|Set-Content|Add-Content)\b", command):
-        targets += re.findall(r"""[\w./-]*\.[\w.-]+""", command.partition(" ")[2])
+    if re.search(r"<<|\b(echo|printf|sed|perl|awk|jq|yq)\b", command):
+        targets += _words_after(r">\|?", command)
+        for operands in re.findall(r"\btee(\s[^|;&<>\n]*)", command):
+            targets += [word for word in _words_after(r"\s", operands) if word[:1] != "-"]
+        if any("$" in target for target in targets):
+            targets += _words_after(r"\b\w+=", command)
+    if re.search(_WRITES_A_NAMED_FILE, command):
+        rest = command.partition(" ")[2]
+        targets += re.findall(r"""[\w./-]*\.[\w.-]+""", rest)
+        targets += [word for word in rest.split() if os.path.isfile(os.path.join(folder, word))]
     folders, names = [folder], []
     for step in _words_after(r"\bcd\s", command)[:5]:
         folders.append(os.path.join(folders[-1], os.path.expanduser(step)))

@@ -143,11 +143,18 @@ class Worktree:
             is_gits = name not in renamed and new[name] in others and new[name] != _UNREAD
             if is_gits or name in renamed.values():
                 continue
+            if old[name] is None and name not in renamed and self._predates(name, before):
+                continue
             changes.files.append(name)
             if _UNREAD not in (old[name], new[name]):
                 source, merged = renamed.get(name), others if git_ran else []
                 changes.edits.extend(_edit(name, source, old[source or name], new[name], merged))
         return changes
+
+    def _predates(self, name: str, snapshot: Snapshot) -> bool:
+        """A file that git has stopped ignoring looks new, though nothing wrote it."""
+        found = stamp(os.path.join(self._location.root, name))
+        return found is not None and is_settled([max(found[:2])], snapshot.nanoseconds)
 
     def _texts(self, snapshot: Snapshot, names: set[str]) -> dict[str, str | None]:
         head = snapshot.git.head if snapshot.git else None
@@ -224,9 +231,13 @@ class Worktree:
 
 def _renames(gone: dict[str, str | None], made: dict[str, str | None]) -> dict[str, str]:
     """For a new file, the deleted one that has its text or, like git, half of its lines."""
-    by_text = {text: name for name, text in gone.items() if text and text != _UNREAD}
-    renamed = {name: by_text.pop(text) for name, text in made.items() if text in by_text}
-    left = {name: set(split_lines(text)) for text, name in list(by_text.items())[:_MOST_COMPARED]}
+    by_text: dict[str, list[str]] = {}
+    for name, text in gone.items():
+        if text and text != _UNREAD:
+            by_text.setdefault(text, []).append(name)
+    renamed = {n: same.pop(0) for n, text in made.items() if (same := by_text.get(text or ""))}
+    rest = [(name, text) for text, names in by_text.items() for name in names]
+    left = {name: set(split_lines(text)) for name, text in rest[:_MOST_COMPARED]}
     for name in sorted(made.keys() - renamed) if left else ():
         lines = set(split_lines(made[name] or ""))
         alike = [n for n, had in left.items() if 2 * len(lines & had) > max(len(lines), len(had))]
