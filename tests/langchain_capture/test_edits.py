@@ -1,5 +1,7 @@
 """Edits are confirmed on disk, and parallel calls never get each other's lines."""
 
+import glob
+import os
 import threading
 
 import pytest
@@ -367,3 +369,22 @@ def test_a_tool_that_is_left_out_is_not_recorded_and_gives_no_lines_away(shop, l
 )
 def test_kinds(name, arguments, kind):
     assert kind_of(name, arguments) == kind
+
+
+def test_a_path_from_the_home_folder_or_with_a_wildcard(shop, home):
+    (home / "shop").symlink_to(shop.root)
+
+    @tool
+    def append_line(path: str, text: str) -> None:
+        """Add a line to every file that matches."""
+        for file in glob.glob(os.path.expanduser(path), root_dir=shop.root):
+            with open(shop.root / file, "a") as opened:
+                opened.write(text)
+
+    turns = [
+        say("Sell abroad", call("append_line", path="~/shop/pay.py", text="REGION = 'eu'\n")),
+        say("Mark them all", call("append_line", path="*.py", text="LICENCE = 'MIT'\n")),
+    ]
+    run(shop, agent_with([append_line], *turns))
+    assert reasons(shop, "pay.py")[3:] == ["Sell abroad", "Mark them all"]
+    assert evidence(shop, "pay.py")[3:] == ["observed", "reported"]

@@ -7,7 +7,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langchain.agents.middleware import HumanInTheLoopMiddleware, SummarizationMiddleware
+from langchain.agents.structured_output import ToolStrategy
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from langchain_core.runnables import RunnableLambda
 from langchain_core.tools import tool
@@ -15,7 +16,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, interrupt
 
-from examples.scripted_model import call, say
+from examples.scripted_model import ScriptedModel, call, say
 from linewhy import LinewhyError
 from linewhy_integrations.langchain import LinewhyCallbackHandler, recording
 from linewhy_integrations.langchain.runs import Call, Run, Task
@@ -349,3 +350,26 @@ def test_bad_set_up_is_named_at_once(shop):
         LinewhyCallbackHandler(shop.root / "missing")
     with pytest.raises(LinewhyError, match="'write', is not one of read, edit"):
         LinewhyCallbackHandler(shop.root, tools={"save": "write"})
+
+
+def test_a_structured_response_is_the_answer(shop):
+    schema = {"title": "Verdict", "type": "object", "properties": {"fixed": {"type": "boolean"}}}
+    turn = say("", call("Verdict", fixed=True))
+    run(shop, agent_with([], turn, response_format=ToolStrategy(schema)))
+    assert logged(shop)[0].details["answer"] == "{'fixed': True}"
+
+
+def test_a_model_that_only_sums_up_is_not_the_tasks(shop):
+    small = ScriptedModel(turns=[say("So far, nothing")] * 2, model="small")
+    summing = SummarizationMiddleware(small, trigger=("messages", 2), keep=("messages", 1))
+    turn = say("Look", call("search_wiki", query="latency"))
+    agent = agent_with(own_tools(shop.root), turn, middleware=[summing])
+    run(shop, agent, [("user", "Hello"), ("ai", "Hello"), ("user", REQUEST)])
+    assert logged(shop)[0].model == "scripted"
+
+
+def test_the_parts_of_a_reasoning_stay_apart(shop):
+    parts = [{"type": "reasoning", "reasoning": part} for part in ("It is slow.", "Look it up.")]
+    turn = AIMessage(parts, tool_calls=[call("search_wiki", query="latency")])
+    run(shop, agent_with(own_tools(shop.root), turn))
+    assert logged(shop)[1].intention == "It is slow.\n\nLook it up."

@@ -44,6 +44,9 @@ def answer_in(outputs: object) -> str:
     last = next(reversed(messages_in(outputs)), None)
     if isinstance(last, AIMessage):
         return str(last.text).strip()
+    # With a `response_format`, the model may answer by a tool call.
+    if isinstance(outputs, Mapping) and outputs.get("structured_response") is not None:
+        return str(outputs["structured_response"])
     return last.strip() if isinstance(last, str) else _text_under(outputs, _ANSWER_KEYS)
 
 
@@ -73,7 +76,9 @@ def _words_among_blocks(message: AIMessage) -> list[str]:
     current = ""
     for block in message.content_blocks:
         if block["type"] in said:
-            said[block["type"]].append(str(block.get(block["type"]) or ""))
+            # A text is split at its citations, and reasoning between its paragraphs.
+            gap = "\n\n" if block["type"] == "reasoning" else ""
+            said[block["type"]].append(str(block.get(block["type"]) or "") + gap)
         elif block["type"] in ("tool_call", "tool_call_chunk"):
             # Some models give each call its own words, and others speak once for several.
             current = _joined(said["text"]) or _joined(said["reasoning"]) or current

@@ -126,8 +126,9 @@ class LinewhyCallbackHandler(BaseCallbackHandler):
         for generation in response.generations[0] if response.generations else ():
             if isinstance(message := getattr(generation, "message", None), AIMessage):
                 model = run.model or _text(message.response_metadata, "model_name", "model")
-                if run.task is not None:
-                    run.task.model = run.task.model or model
+                # Middleware may have had a smaller model sum the conversation up first.
+                if run.task is not None and model and (message.tool_calls or not run.task.model):
+                    run.task.model = model
                 if message.tool_calls:
                     self._plans(run.task).learn(message, model, run.request)
 

@@ -69,7 +69,7 @@ class Watcher:
             roots.append(os.getcwd())
         roots += [os.path.join(self._folder, f.lstrip("/\\")) for f in folders_in(arguments)]
         names = []
-        for given in paths_in(arguments):
+        for given in map(os.path.expanduser, paths_in(arguments)):
             real = [given] if os.path.isabs(given) and self._names([given]) else []
             # Under a virtual root, `/src/a.py` is relative too.
             names += self._names(real or [os.path.join(r, given.lstrip("/\\")) for r in roots])
@@ -83,7 +83,7 @@ class Watcher:
     ) -> Watch:
         """`within` holds the calls that this one is part of, which are no rivals to it."""
         names = self.candidates(tool, arguments) if by_path else None
-        if names is not None and self._names_a_folder(names, arguments):
+        if names is not None and self._names_many(names, arguments):
             names = None
         watch = Watch(call, self._location.root, tool, arguments, names)
         with _lock:
@@ -161,8 +161,11 @@ class Watcher:
                 names.append(self._location.relative(path))
         return names
 
-    def _names_a_folder(self, names: list[str], arguments: Arguments) -> bool:
+    def _names_many(self, names: list[str], arguments: Arguments) -> bool:
+        """Whether it names a folder or a pattern."""
         given = list(paths_in(arguments))
+        if any("*" in path for path in given):
+            return True
         is_root = any(not p.strip("./\\") or os.path.realpath(p) == self._folder for p in given)
         return not given or is_root or any(os.path.isdir(self._real(name)) for name in names)
 
