@@ -11,8 +11,9 @@ from typing import Any
 
 from linewhy.core.activity import Activity, Amendment, Edit
 from linewhy.core.errors import InputError
+from linewhy.core.intake import split_ranges
 from linewhy.core.memory.claims import Ranges, claim_of, is_plan
-from linewhy.core.memory.named_files import FileFinder, Named, named, split_ranges
+from linewhy.core.memory.named_files import FileFinder, Named, named
 from linewhy.core.validation import parse_activity
 from linewhy_integrations.agents.history import Workspace
 from linewhy_integrations.agents.scribe import Call, Scribe, derived_id

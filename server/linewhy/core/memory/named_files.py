@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from linewhy.core import limits
 from linewhy.core.errors import InputError
-from linewhy.core.intake import split_ranges as split_ranges
-from linewhy.core.intake import valid_unicode
+from linewhy.core.intake import split_ranges, valid_unicode
 from linewhy.core.location import Location
 
 _LONGEST_PATH = 400
