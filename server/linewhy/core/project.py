@@ -11,7 +11,7 @@ from linewhy.core import recorder
 from linewhy.core.activity import Activity, Amendment
 from linewhy.core.errors import InputError
 from linewhy.core.failures import log_failure
-from linewhy.core.intake import Intake
+from linewhy.core.intake import Intake, valid_unicode
 from linewhy.core.location import locate
 from linewhy.core.query import Query, SearchResult
 from linewhy.core.settings import FILE as SETTINGS_FILE
@@ -22,7 +22,7 @@ from linewhy.core.store.search import search
 from linewhy.core.stories import narrator
 from linewhy.core.stories.attribution import Attributed, Attribution
 from linewhy.core.stories.story import Blame, FileStory, LineStory
-from linewhy.core.validation import parse_activity
+from linewhy.core.validation import checked_activity, parse_activity
 
 PathLike = str | os.PathLike[str]
 Entry = Activity | Amendment | Mapping[str, Any]
@@ -75,7 +75,7 @@ class Project:
 
     def blame(self, path: PathLike, text: str | None = None) -> Blame:
         """The owner of each line. `text` is the editor's buffer, where it is not the file's."""
-        name = self.location.relative(path)
+        name = self._name(path)
         with self.settled():
             return narrator.blame(self.store, name, self._attributed(name, text))
 
@@ -95,7 +95,7 @@ class Project:
         history: bool = True,
     ) -> list[LineStory]:
         """One story for each edit behind a range of lines; the first line's, if there is none."""
-        name = self.location.relative(path)
+        name = self._name(path)
         with self.settled():
             file = self._attributed(name, text)
             if not 1 <= first <= len(file.lines):
@@ -109,7 +109,7 @@ class Project:
 
     def why_file(self, path: PathLike, text: str | None = None, *, limit: int = 50) -> FileStory:
         """The activities that named or changed a file, which need not exist any more."""
-        name = self.location.relative(path)
+        name = self._name(path)
         text = read_text(self.location, name) if text is None else text
         with self.settled():
             followed = text is not None and not why_not_followed(text)
@@ -123,7 +123,7 @@ class Project:
         """Activities, newest first. The filters are the fields of `Query`."""
         query = Query(text=text, **filters)
         if query.file is not None:
-            query = replace(query, file=self.location.relative(query.file))
+            query = replace(query, file=self._name(query.file))
         with self.reading():
             return SearchResult(*search(self.store, query), query.offset, query.limit)
 
@@ -174,6 +174,12 @@ class Project:
                     return
             settle(self.store)
 
+    def _name(self, path: PathLike) -> str:
+        name = self.location.relative(path)
+        if name != valid_unicode(name):
+            raise InputError(f"the name {name!a} is not UTF-8, so the file is not followed")
+        return name
+
     def _attributed(self, name: str, text: str | None) -> Attributed:
         text = read_text(self.location, name) if text is None else text
         if text is None:
@@ -187,4 +193,6 @@ class Project:
 
 
 def _as_object(entry: Entry) -> Activity | Amendment:
-    return entry if isinstance(entry, Activity | Amendment) else parse_activity(entry)
+    if isinstance(entry, Activity):
+        return checked_activity(entry)
+    return entry if isinstance(entry, Amendment) else parse_activity(entry)
