@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 
 import pytest
 
@@ -56,6 +57,7 @@ def test_a_file_has_one_name_from_anywhere(recorded, tmp_path):
         recorded.cli("why", "--json", "pay.py:2", cwd=source),
         recorded.cli("why", "--json", f"{source / 'pay.py'}:2"),
         recorded.cli("why", "--json", "src\\pay.py:2:7"),
+        recorded.cli("why", "--json", "src/pay.py:2:"),
         recorded.cli("why", "--json", "--root", source, "src/pay.py:2", cwd=tmp_path),
         recorded.cli("--root", recorded.root, "why", "--json", "src/pay.py:2", cwd=tmp_path),
     ):
@@ -128,6 +130,32 @@ def test_recorded_text_does_nothing_in_a_terminal(workspace):
         printed = workspace.cli(*arguments).stdout
         assert "[red]x" in printed
         assert "\x1b" not in printed
+
+
+def test_json_is_one_line_that_does_nothing_in_a_terminal(workspace):
+    summary = "決済 \x9b2J \x85 \u2028 \u202e \\\x7f"
+    workspace.agent(summary, {})
+    [line] = workspace.cli("search", "--json").stdout.splitlines()
+    assert line.isprintable()
+    assert "決済" in line
+    assert json.loads(line)["logs"][0]["summary"] == summary
+
+
+def test_a_long_line_is_shown_where_it_changed(workspace):
+    paragraph = "The client keeps a connection open. " * 7 + "It gives up after {} seconds.\n"
+    workspace.write("notes.md", paragraph.format(5))
+    workspace.agent("Correct it", {"notes.md": paragraph.format(30)})
+    lead = "…open. The client keeps a connection open. It gives up after "
+    assert workspace.cli("why", "notes.md:1").stdout.splitlines()[3:5] == [
+        f"- {lead}5 seconds.",
+        f"+ {lead}30 seconds.",
+    ]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="its arguments are not bytes")
+@pytest.mark.parametrize("command", ["blame", "why", "show", "search --agent", "search --file"])
+def test_an_argument_that_is_not_utf_8_is_refused_in_words(recorded, command):
+    assert "not UTF-8" in refusal(recorded.cli(*command.split(), "caf\udce9.py"))
 
 
 def test_asking_creates_nothing(workspace):

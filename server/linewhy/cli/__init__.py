@@ -45,6 +45,8 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
+        except UnicodeEncodeError as error:
+            raise click.ClickException(f"{error.object[:200]!a} is not UTF-8 text") from error
         except (LinewhyError, OSError) as error:
             from linewhy.formats.story_text import one_line
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import click
 
-from linewhy.formats.story_text import Row, plain
+from linewhy.formats.story_text import CONTROL, Row, plain
 
 _STYLES = {
     "reason": "bold",
@@ -18,7 +18,9 @@ _STYLES = {
 
 
 def print_json(value: object) -> None:
-    click.echo(json.dumps(value, ensure_ascii=False))
+    # JSON lets some characters through that a terminal acts on, or that a reader ends a line at.
+    text = json.dumps(value, ensure_ascii=False)
+    click.echo(CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
 
 
 def print_styled(lines: Iterable[Iterable[tuple[str, str]]]) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from os.path import commonprefix
 from typing import Literal, NamedTuple
 
 from linewhy.core.activity import Activity
@@ -10,8 +11,11 @@ from linewhy.core.stories.story import FileEntry, FileStory, LineEvent, LineStor
 
 Role = Literal["reason", "byline", "removed", "added", "caution", "fact"]
 
-_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _MOST_LISTED = 3
+_LONGEST_CODE = 200
+# How much of a long line is kept before the place where its versions differ.
+_LEAD = 60
 
 
 class Row(NamedTuple):
@@ -22,7 +26,7 @@ class Row(NamedTuple):
 
 def printable(text: str) -> str:
     """Recorded text with nothing left in it that a terminal would act on."""
-    return _CONTROL.sub("\ufffd", text)
+    return CONTROL.sub("\ufffd", text)
 
 
 def one_line(text: str, most: int = 300) -> str:
@@ -111,12 +115,17 @@ def plain(row: Row) -> str:
 
 
 def diff_rows(event: LineEvent) -> Iterator[Row]:
-    yield from (Row("removed", _code(line)) for line in event.old[:_MOST_LISTED])
-    yield Row("added", _code(event.new))
+    lines = [*event.old[:_MOST_LISTED], event.new]
+    same = len(commonprefix(lines)) if len(set(lines)) > 1 else 0  # noqa: RUF071
+    # Cut at their ends alone, two versions of a paragraph on one line would look the same.
+    if same > 2 * _LEAD:
+        lines = ["…" + line[same - _LEAD :] for line in lines]
+    yield from (Row("removed", _code(line)) for line in lines[:-1])
+    yield Row("added", _code(lines[-1]))
 
 
 def _code(line: str) -> str:
-    return printable(line if len(line) <= 200 else line[:199] + "…")
+    return printable(line if len(line) <= _LONGEST_CODE else line[: _LONGEST_CODE - 1] + "…")
 
 
 def _caution_rows(story: LineStory, owner: LineEvent) -> Iterator[Row]:
