@@ -124,3 +124,17 @@ async def test_a_damaged_store_is_named_once_and_breaks_no_request(workspace, co
     assert (await editor.ask("tree", view="tasks", limit=9))["rows"] == []
     [message] = editor.client.messages
     assert "is damaged" in message.message
+
+
+async def test_a_mistake_in_the_settings_is_named_and_mending_it_needs_no_restart(
+    workspace, connect
+):
+    workspace.agent("In the shop", {"a.py": LINE})
+    workspace.write(".linewhy.toml", "redact = [")
+    editor = await connect(options={"clientCommands": True})
+    await until(lambda: editor.statuses)
+    assert editor.statuses[0]["state"] == "failed"
+    assert "cannot read .linewhy.toml" in editor.statuses[0]["problems"][0]
+    workspace.write(".linewhy.toml", None)
+    await until(lambda: editor.statuses[-1] == {"state": "ready", "problems": []})
+    assert "In the shop" in await editor.hover(workspace.root / "a.py", 1)

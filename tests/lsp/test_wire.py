@@ -66,7 +66,7 @@ def uri(workspace):
     return (workspace.root / "a.py").as_uri()
 
 
-def test_ranged_changes_are_applied_although_whole_texts_were_asked_for(raw, uri):
+def test_ranged_changes_are_applied(raw, uri):
     document = {"uri": uri, "languageId": "python", "version": 1, "text": f"#\f😋x\r\n{LINE}"}
     raw.send("textDocument/didOpen", {"textDocument": document})
     raw.change(uri, ranged((0, 0), (0, 0), "# typed\r"), ranged((9, 0), (9, 0), "# end"))

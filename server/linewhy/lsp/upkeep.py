@@ -37,6 +37,8 @@ class Upkeep:
                 project = self._projects.at(location)
                 revisions[location.database] = project.revision()
                 settle(project.store)
+                # With a mistake in the project's settings, every hover would be empty in silence.
+                _ = project.intake
                 with project.store.db.reading():
                     has_activity |= bool(project.store.activities.starting_with("", 1))
             except LinewhyError as error:
