@@ -26,6 +26,7 @@ test("the side view and a line's story, as the docs show them", async () => {
   code.configure({ "workbench.colorTheme": "Light Modern" });
   await code.window(project.root, "pay.py", async (window) => {
     await becomes(window.marks, ["3 solid", "4 solid"]);
+    await becomes(window.lenses, /agent activities/);
     await window.goTo(3, 13);
     await window.press("Control+k", "y");
     await becomes(window.text, /^# pay.py:3/);

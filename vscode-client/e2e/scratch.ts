@@ -9,6 +9,10 @@ export const REPOSITORY = path.resolve(__dirname, "../..");
 export const EDITORS = process.env.EDITORS ?? path.join(REPOSITORY, ".tools/editors");
 export const SCRIPTS = path.join(REPOSITORY, ".venv/bin");
 export const LINEWHY = path.join(SCRIPTS, "linewhy");
+// Long, for a busy machine. A passing test never waits this long.
+export const PATIENCE_MS = 120_000;
+/** For a program that is waited for: while it runs, no timer of the test's can fire. */
+export const TIME_LIMIT = { timeout: 2 * PATIENCE_MS, killSignal: "SIGKILL" as const };
 
 export class Scratch {
   readonly home = realpathSync(mkdtempSync(path.join(tmpdir(), "linewhy-")));
@@ -17,7 +21,8 @@ export class Scratch {
 
   project(name: string): Project {
     const project = new Project(path.join(this.home, name), this.env);
-    execFileSync("git", ["init", "-q", "-b", "main", project.root], { env: this.env });
+    const options = { env: this.env, ...TIME_LIMIT };
+    execFileSync("git", ["init", "-q", "-b", "main", project.root], options);
     return project;
   }
 
@@ -70,7 +75,7 @@ export class Project {
 
   run(program: string, args: string[], input = ""): string {
     const options = { cwd: this.root, env: this.env, input, encoding: "utf8" as const };
-    return execFileSync(program, args, options).trim();
+    return execFileSync(program, args, { ...options, ...TIME_LIMIT }).trim();
   }
 }
 

@@ -7,8 +7,16 @@ import * as path from "node:path";
 import { createInterface } from "node:readline";
 import { Browser, chromium } from "playwright-core";
 import which from "which";
-import { EDITORS, LINEWHY, REPOSITORY, Scratch, writeFile } from "./scratch";
-import { PATIENCE_MS, Window } from "./window";
+import {
+  EDITORS,
+  LINEWHY,
+  PATIENCE_MS,
+  REPOSITORY,
+  Scratch,
+  TIME_LIMIT,
+  writeFile,
+} from "./scratch";
+import { Window } from "./window";
 
 const QUIET_SETTINGS = {
   "telemetry.telemetryLevel": "off",
@@ -47,7 +55,7 @@ export class VsCode {
     const common = [entry, "--user-data-dir", this.data];
     const env = { ...this.scratch.env, EXTENSIONS_GALLERY: "{}" };
     const vsix = path.join(REPOSITORY, "vscode-client/linewhy.vsix");
-    execFileSync(node, [...common, "--install-extension", vsix], { env });
+    execFileSync(node, [...common, "--install-extension", vsix], { env, ...TIME_LIMIT });
 
     const flags = [
       "telemetry",
@@ -63,11 +71,12 @@ export class VsCode {
       stdio: ["ignore", "pipe", "ignore"],
     });
     this.server = server;
-    for await (const line of createInterface(server.stdout)) {
+    const signal = AbortSignal.timeout(PATIENCE_MS);
+    for await (const line of createInterface({ input: server.stdout, signal })) {
       this.address = /listening on http:\/\/(127[\d.:]+)/.exec(line)?.[1] ?? "";
       if (this.address) break;
     }
-    if (!this.address) throw new Error("code-server ended before it listened");
+    if (!this.address) throw new Error("code-server did not come to listen");
     server.stdout.resume();
     this.browser = await chromium.launch({
       executablePath: process.env.CHROMIUM ?? (await which("chromium")),

@@ -5,10 +5,8 @@ import { copyFileSync, mkdirSync } from "node:fs";
 import * as path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Locator, Page } from "playwright-core";
-import { REPOSITORY } from "./scratch";
+import { PATIENCE_MS, REPOSITORY } from "./scratch";
 
-// Long, for a busy machine. A passing test never waits this long.
-export const PATIENCE_MS = 120_000;
 export const ONE_TRY = { timeout: 5000 };
 
 /** Repeats `check` until it stops throwing. */
