@@ -43,3 +43,11 @@ def test_a_value_of_the_wrong_type_is_refused_in_words(project, fields, cause):
     with pytest.raises(LinewhyError, match=cause):
         project.record(Activity(summary="Raise the timeout", **fields))
     assert project.search().total == 0
+
+
+def test_a_forgotten_id_does_not_lead_to_a_longer_one(workspace, project):
+    project.record_all([entry(id="step-1"), entry(id="step-10")])
+    assert workspace.cli("forget", "step-1").returncode == 0
+    with pytest.raises(LinewhyError, match="no activity has the id 'step-1'"):
+        project.get("step-1")
+    assert project.get("step").id == "step-10"

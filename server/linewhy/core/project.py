@@ -131,6 +131,9 @@ class Project:
         """One activity, by its id or by a prefix that only its id has."""
         with self.reading():
             found = self.store.activities.starting_with(id_or_prefix, 5) if id_or_prefix else []
+            # A forgotten `step-1` must not pass for the start of `step-10`.
+            if found and found[0].id != id_or_prefix and self.store.records.has(id_or_prefix):
+                raise InputError(f"no activity has the id {id_or_prefix!r}")
         if not found:
             raise InputError(f"no activity has an id that starts with {id_or_prefix!r}")
         if len(found) > 1 and found[0].id != id_or_prefix:
