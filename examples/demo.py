@@ -133,6 +133,11 @@ def show(root: Path, *arguments: str) -> None:
     subprocess.run([sys.executable, "-m", "linewhy", *arguments], cwd=root, check=True)
 
 
+def quoted(path: Path) -> str:
+    """Double quotes work in every system's shell."""
+    return f'"{path}"' if " " in str(path) else str(path)
+
+
 def main() -> None:
     if shutil.which("git") is None:
         sys.exit("The demo needs git, which is not on PATH.")
@@ -145,11 +150,11 @@ def main() -> None:
     print(f"""
 To see the same in VS Code (docs/editor.md has the details):
   1. Run: make vsix && code --install-extension vscode-client/linewhy.vsix
-  2. With {scripts} on PATH, run: code {root}
+  2. With {scripts} on PATH, run: code {quoted(root)}
   3. Open pay.py and hover over line 3.
 
 To start on your own project, run this in its folder:
-  {os.path.join(scripts, "linewhy")} init
+  {quoted(Path(scripts, "linewhy"))} init
 For a LangChain agent, add callbacks=[LinewhyCallbackHandler()]: see docs/langchain.md.""")
 
 
