@@ -81,7 +81,7 @@ def test_no_call_queues_behind_a_thread_that_waits_for_the_store(project, tools,
     assert sorted(tools.found()) == ["First", "Patient", "Second"]
 
 
-@pytest.mark.parametrize("lines", [":2", ":2:4", ":2-3", ":3,2", "#L2-L3"])
+@pytest.mark.parametrize("lines", [":2", ":2:", ":2:4", ":2-3", ":3,2", "#L2-L3"])
 def test_every_door_reads_a_path_with_lines_alike(workspace, tools, lines):
     workspace.agent("Write it", {"pay.py": "a = 1\nb = 2\nc = 3\n"})
     place = "pay.py" + lines

@@ -22,8 +22,7 @@ def command(place: str, limit: int, as_json: bool, root: str | None) -> None:
     FILE:10-24 tells one story for each activity that wrote some of those lines.
     """
     project = open_project(root)
-    # grep and pytest print a colon after the line too.
-    file, lines = split_line_range(place.removesuffix(":"))
+    file, lines = split_line_range(place)
     path = typed_path(project, file)
     if lines is None:
         story = project.why_file(path, limit=limit)

@@ -20,9 +20,9 @@ from linewhy.core.record import Record
 from linewhy.core.settings import Settings
 from linewhy.core.source_files import why_not_followed
 
-# Lines as `:10-24`, `:3,7-9` or `#L10-L24`. A column may follow.
+# Lines as `:10-24`, `:3,7-9` or `#L10-L24`. A column may follow, and grep's colon.
 _RANGE = r"L?(\d{1,9})(?:\s*[-\u2013]\s*L?(\d{1,9}))?"
-_LINES = re.compile(rf"(?::|#(?=L))(?P<ranges>{_RANGE}(?:,\s*{_RANGE})*)(?::\d+)?$")
+_LINES = re.compile(rf"(?::|#(?=L))(?P<ranges>{_RANGE}(?:,\s*{_RANGE})*)(?::\d+)?:?$")
 
 
 def split_ranges(reference: str) -> tuple[str, list[tuple[int, int]]]:

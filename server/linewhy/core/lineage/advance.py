@@ -1,6 +1,7 @@
 """Carrying marks across a recorded edit, which takes the lines that it wrote."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from linewhy.core.lineage.align import align
@@ -61,7 +62,10 @@ class Advance:
             written = self.written()
             pairing = align(_only(donor.before, gone, "-"), _only(lines, written, "+"), donor.path)
             passages = Passages(pairing, donor.before, lines)
-            found = list(passages.among(range(len(lines))))
+            # A line that was only changed there has not left, however like this one it was.
+            altered = {cut.source[j] for j, fate in cut.fates.items() if fate == Fate.ALTERED}
+            left = {j for j in written if weight(lines[j]) and pairing.source[j] not in altered}
+            found = [p for p in passages.among(range(len(lines))) if not left.isdisjoint(p)]
             # When all that was cut has been pasted, there is no doubt, however short it is.
             pasted = sum(map(passages.weight, found))
             if pasted < max(12, sum(weight(donor.before[i]) for i in gone)):
@@ -74,6 +78,8 @@ class Advance:
                 continue
             for j in moved.intersection(written):
                 self._touch(j, Fate.MOVED, pairing, donor.marks)
+            for j in passages.changed.intersection(chain(*found)):
+                self._note(j, Fate.ALTERED, pairing, donor.marks)
 
     def finish(self) -> Changes:
         pairing = self._pairing

@@ -10,7 +10,11 @@ from linewhy.core.lineage.marks import Fate
 from linewhy.core.lineage.moves import MOVED_WEIGHT, find_moves
 from linewhy.core.lineage.pairing import NONE, Pairing
 from linewhy.core.lineage.regroup import regroup
-from linewhy.core.lineage.repairs import keep_closers_with_their_block, prefer_equal_indentation
+from linewhy.core.lineage.repairs import (
+    keep_closers_with_their_block,
+    keep_siblings_whole,
+    prefer_equal_indentation,
+)
 from linewhy.core.lineage.styles import style_of
 
 
@@ -25,23 +29,26 @@ def align(
     else:
         for i, j, size in known:
             pairing.pair_in_order(range(i, i + size), range(j, j + size))
+        # A patch lists a line that it only indents as removed and added.
+        _match_in_gaps(pairing, set(pairing.unpaired_new()))
     if NONE in pairing.source and NONE in pairing.target:
         regroup(pairing, style_of(path))
         keep_closers_with_their_block(pairing)
         changed_on_the_way = find_moves(pairing)
         find_sorted_imports(pairing)
-        _rematch_gaps(pairing)
+        # Lines that lost a chance partner to a better match may now find their own.
+        _match_in_gaps(pairing, pairing.released)
         find_alterations(pairing)
         # Only now, since the steps above take any line that is not moved to be in its place.
         pairing.fates |= dict.fromkeys(changed_on_the_way, Fate.ALTERED)
         _release_strays(pairing)
+    keep_siblings_whole(pairing)
     return pairing
 
 
-def _rematch_gaps(pairing: Pairing) -> None:
-    """Lines that lost a chance partner to a better match may now find their own."""
+def _match_in_gaps(pairing: Pairing, wanted: set[int]) -> None:
     for olds, news in list(pairing.gaps()):
-        if pairing.released.isdisjoint(news):
+        if wanted.isdisjoint(news):
             continue
         olds = [i for i in olds if pairing.target[i] == NONE]
         keys = [pairing.old.keys[i] for i in olds], [pairing.new.keys[j] for j in news]

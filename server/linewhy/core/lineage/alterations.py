@@ -14,6 +14,7 @@ _COMPARED_CHARACTERS = 400
 _SHORTEST_PART = 8
 # In unspaced scripts a character is a word, but katakana spell one and hiragana only inflect.
 _WORD = re.compile(r"[A-Za-z0-9_]+|[ァ-ー]+|(?![ぁ-ゖ])\w")
+_EMPTY_WORDS = frozenset({"import", "from", "export", "const", "let", "var"})
 # A name that is given a value; not a comment's label or a URL's scheme.
 _ASSIGNED = re.compile(r"(?![#/])[^=:(]*\w[^=:(]*[=:](?!//)")
 
@@ -25,7 +26,7 @@ def find_alterations(pairing: Pairing) -> None:
         old = {i: key for i, key in old.items() if key != UNKNOWN}
         facing = list(zip(old, new, strict=True)) if len(old) == len(new) else []
         for i, j in facing:
-            if is_related(old[i], new[j]) and _is_best(old, new, i, j):
+            if _are_related(pairing, i, j) and _is_best(old, new, i, j):
                 pairing.pair(i, j, Fate.ALTERED)
         if len(old) * len(new) <= _MOST_COMPARISONS:
             _pair_most_similar(pairing, old, new)
@@ -33,6 +34,10 @@ def find_alterations(pairing: Pairing) -> None:
         for i, j in facing:
             if pairing.target[i] == pairing.source[j] == NONE:
                 pairing.pair(i, j, Fate.REPLACED)
+
+
+def _are_related(pairing: Pairing, i: int, j: int) -> bool:
+    return is_related(pairing.old.keys[i], pairing.new.keys[j])
 
 
 def _is_best(old: dict[int, str], new: dict[int, str], i: int, j: int) -> bool:
@@ -49,7 +54,7 @@ def _pair_most_similar(pairing: Pairing, old: dict[int, str], new: dict[int, str
         for _, score, i in process.extract(key, free, scorer=fuzz.ratio, limit=2, score_cutoff=30)
     ]
     for _, i, j in sorted(options):
-        if pairing.target[i] == pairing.source[j] == NONE and is_related(old[i], new[j]):
+        if pairing.target[i] == pairing.source[j] == NONE and _are_related(pairing, i, j):
             pairing.pair(i, j, Fate.ALTERED)
 
 
@@ -86,7 +91,7 @@ def is_related(old: str, new: str) -> bool:
         return True
     if (assigned := _ASSIGNED.match(old)) and new.startswith(assigned[0]):
         return True
-    a, b = _WORD.findall(old), _WORD.findall(new)
+    a, b = ([w for w in _WORD.findall(line) if w not in _EMPTY_WORDS] for line in (old, new))
     blocks = Indel.editops(a, b).as_matching_blocks()
     shared = sum(len(word) for block in blocks for word in a[block.a : block.a + block.size])
     before, after = sum(map(len, a)), sum(map(len, b))

@@ -12,12 +12,15 @@ from linewhy.core.lineage.styles import Style, respelled
 _TOKENS = r"""\"\"\"|'''
     | (?<![\w&<])[A-Za-z]{0,2}'(?:\\.|[^'\\]){0,2000}'
     | (?<!\w)[A-Za-z]{0,2}"(?:\\.|[^"\\]){0,2000}"
-    | \w+ | => | -> | [=!<>]==? | && | \|\| | \?\? | \*\* | << | >> | \S"""
+    | `(?:\\.|[^`\\]){0,2000}`
+    | \w+ | \?\. | => | -> | [=!<>]==? | && | \|\| | \?\? | \*\* | << | >> | \S"""
 # Where quotes are not alike, the quote of `&'a` or `<'a>` opens no string.
 _TOKEN = {
     True: re.compile(_TOKENS.replace("&<]", "]"), re.VERBOSE),
     False: re.compile(_TOKENS, re.VERBOSE),
 }
+_REGEX_LITERAL = r"(?:(?<=[(=,:!])|(?<=[(=,:&|]\ ))/(?![/*>])(?:\\.|[^/\\]){1,400}/"
+_SCRIPT_TOKEN = re.compile(f"{_REGEX_LITERAL} | {_TOKEN[True].pattern}", re.VERBOSE)
 _STRING_PREFIX = re.compile(r"""(?<![\w'"])[bfru]{1,2}(?=['"])""", re.IGNORECASE)
 _JOINABLE = re.compile(r'(?!""")f?".*"')
 _ESCAPE_OR_FIELD = re.compile(r"\\[xu][\dA-Fa-f]+|\{[^{}]*\}")
@@ -32,7 +35,7 @@ _BINDING = {
             "or || ??",
             "and &&",
             "not",
-            "== != === !== < > <= >= in is",
+            "== != === !== < > <= >= in is instanceof",
             "|",
             "^",
             "&",
@@ -41,7 +44,7 @@ _BINDING = {
             "* / %",
             "! ~ await new typeof as",
             "**",
-            ". [ (",
+            ". ?. [ (",
         ),
         start=1,
     )
@@ -49,53 +52,32 @@ _BINDING = {
 }
 # A bracket after one of these groups; after any other word, it calls.
 _KEYWORDS = frozenset(
-    [
-        "and",
-        "as",
-        "assert",
-        "async",
-        "await",
-        "del",
-        "elif",
-        "else",
-        "except",
-        "for",
-        "if",
-        "import",
-        "in",
-        "is",
-        "not",
-        "or",
-        "raise",
-        "return",
-        "throw",
-        "while",
-        "with",
-        "yield",
-    ]
+    """and as assert async await del elif else except for if import in is not or raise return throw
+    while with yield""".split()  # noqa: SIM905
 )
 
 
 def outline(line: str, style: Style) -> bytes:
     """Lines that are the same code have the same outline, however they are split."""
-    line = respelled(line, style)
+    # A skeleton has no bars, but `||` may go to the line above or below.
+    line = respelled(line, style).replace("||", "¦")
     return skeleton(_STRING_PREFIX.sub("", line) if style.tuples else line)
 
 
-def canonical(code: str, following: str, style: Style) -> list[str]:
-    """The tokens that matter. `following` is the next line, which shows if a comma is trailing."""
+def canonical(code: str, ends_a_list: bool, style: Style) -> list[str]:
+    """The tokens that matter. A last comma does not, if the code ends a list."""
     if style.shell:
         return re.findall(r"""(?:"[^"]*"|'[^']*'|[^\s;|&<>(){}])+|\S""", code)
     if style.json:
         code = code.removesuffix(",")
-    tokens = [_plain(token, style) for token in _TOKEN[style.either_quote].findall(code)]
+    pattern = _SCRIPT_TOKEN if style.javascript else _TOKEN[style.either_quote]
+    tokens = [_plain(token, style) for token in pattern.findall(code)]
     tokens = (_without_javascript_taste if style.javascript else _with_strings_joined)(tokens)
-    closes_next = following[:1] in _CLOSERS or following[:1] == ">"
     dropped = set()
     tuple_commas = _tuple_commas(tokens) if style.tuples else set()
     for n, token in enumerate(tokens):
         last = n + 1 == len(tokens) or tokens[n + 1] == "#" or tokens[n + 1 : n + 3] == ["/", "/"]
-        trailing = closes_next if last else tokens[n + 1] in _CLOSERS or tokens[n + 1] == ">"
+        trailing = ends_a_list if last else tokens[n + 1] in _CLOSERS or tokens[n + 1] == ">"
         if (token == "," and trailing and n not in tuple_commas) or (
             token == ";" and style.optional_semicolons
         ):
@@ -108,6 +90,8 @@ def canonical(code: str, following: str, style: Style) -> list[str]:
 def _plain(token: str, style: Style) -> str:
     if token[0].isdigit():
         return token.lower()
+    if token[0] == "`" and style.javascript:
+        return _ESCAPE_OR_FIELD.sub(lambda found: _plain_field(found[0]), token)
     if not style.either_quote or token[-1] not in "'\"" or len(token) < 2:
         return token
     if token in ('"""', "'''"):
@@ -117,11 +101,15 @@ def _plain(token: str, style: Style) -> str:
 
     def plain_part(found: re.Match[str]) -> str:
         if found[0][0] == "{":
-            return found[0].replace(" ", "").replace("'", '"') if "f" in prefix else found[0]
+            return _plain_field(found[0]) if "f" in prefix else found[0]
         return found[0] if "r" in prefix else found[0].lower()
 
     body = _ESCAPE_OR_FIELD.sub(plain_part, body).replace("\\'", "'").replace('\\"', '"')
     return f'{prefix}"{body}"'
+
+
+def _plain_field(code: str) -> str:
+    return code.replace(" ", "").replace("'", '"')
 
 
 def _with_strings_joined(tokens: list[str]) -> list[str]:
@@ -163,7 +151,7 @@ def _bracket_pairs(tokens: list[str]) -> list[tuple[int, int, list[int]]]:
 
 def _is_call(tokens: list[str], start: int) -> bool:
     before = tokens[start - 1] if start > 0 else ""
-    return before in _CLOSERS or (before.isidentifier() and before not in _KEYWORDS)
+    return before in (*_CLOSERS, "?.") or (before.isidentifier() and before not in _KEYWORDS)
 
 
 def _idle_brackets(tokens: list[str]) -> set[int]:
@@ -174,6 +162,9 @@ def _idle_brackets(tokens: list[str]) -> set[int]:
         elif tokens[start + 1 : start + 2] == ["<"] and not _is_call(tokens, start):
             # Around an element of JSX.
             idle |= {start, end}
+        elif tokens[max(0, start - 1) : start + 2] == ["=>", "(", "{"]:
+            # Without them the object would be a function's body.
+            continue
         elif not _is_call(tokens, start) and (end > start + 1 or end == len(tokens)):
             before = tokens[start - 1] if start > 0 else ""
             after = tokens[end + 1] if end + 1 < len(tokens) else ""

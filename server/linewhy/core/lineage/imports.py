@@ -34,13 +34,14 @@ def find_sorted_imports(pairing: Pairing) -> None:
     known = {name for statement in old for names in statement.values() for name in names}
     for statement in new:
         imported = [name for names in statement.values() for name in names]
-        # Nor was a statement that gained one.
-        if not imported or not known.issuperset(imported):
-            continue
+        # Nor was a statement that gained one, but for names that had a line each.
+        is_sorted = imported and known.issuperset(imported)
         for j, names in statement.items():
             # A line of brackets goes with its statement.
-            if pairing.is_unpaired(j) and all(name in homes for name in names or imported):
-                sources = list(dict.fromkeys(homes[name] for name in names or imported[:1]))
+            if not pairing.is_unpaired(j) or any(name not in homes for name in names or imported):
+                continue
+            sources = list(dict.fromkeys(homes[name] for name in names or imported[:1]))
+            if is_sorted or [pairing.old.keys[i] for i in sources] == [pairing.new.keys[j]]:
                 for i in reversed(sources):
                     pairing.pair(i, j, Fate.MOVED)
                 pairing.joined[j] = sources
@@ -59,5 +60,6 @@ def _statements(keys: list[str]) -> Iterator[dict[int, list[Name]]]:
 
 
 def _names(key: str) -> list[str]:
-    bare = _NOT_A_NAME.sub(",", _MODULE.sub(",", key))
+    # A comment counts as a name, so that a change to it is not taken for sorting.
+    bare = _NOT_A_NAME.sub(",", _MODULE.sub(",", key.replace(" #", ",#", 1)))
     return [" ".join(name.split()) for name in bare.split(",") if name.strip()]

@@ -1,7 +1,7 @@
 """Deciding whether lines that another file had were moved from it, or only look the same."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Set
+from collections.abc import Callable, Mapping, Set
 from typing import NamedTuple
 
 from linewhy.core.lineage.lines import is_import, preamble_length, weight
@@ -42,12 +42,16 @@ class Holdings(NamedTuple):
     """The lines that a file has: by identity, and by text."""
 
     identities: Set[tuple[int, int]]
-    texts: Set[str]
+    # With the edits that own such a line, 0 for none.
+    texts: Mapping[str, Set[int]]
 
 
 def holdings(lines: list[str], marks: Marks) -> Holdings:
     identities = {(mark.edit, mark.line) for mark in marks if mark and mark.edit}
-    return Holdings(identities, set(map(str.strip, lines)))
+    texts = defaultdict(set)
+    for line, mark in zip(lines, marks, strict=True):
+        texts[line.strip()].add(mark.edit if mark else 0)
+    return Holdings(identities, dict(texts))
 
 
 def without_copies(
@@ -69,7 +73,13 @@ def without_copies(
         stayed = {j for j, mark in group if mark and (not mark.edit or mark[:2] in identities)}
         # A copied paragraph is still a copy after a line of the original has changed.
         members = [j for j, _ in group]
-        if _mostly(lines, members, stayed, texts) or _mostly(lines, members, stayed, had(loan)):
+        # An equal line that the same edit wrote is the original's sibling, and says nothing.
+        there = {
+            key
+            for j, mark in group
+            if texts.get(key := lines[j].strip(), set()) - {mark and mark.edit}
+        }
+        if _mostly(lines, members, stayed, there) or _mostly(lines, members, stayed, had(loan)):
             stayed.update(members)
         for j in stayed:
             result[j] = None

@@ -66,9 +66,12 @@ class Pairing:
 
     def follows(self, earlier: int, j: int, slack: int = 0) -> bool:
         """Whether two new lines are neighbours in both texts, with at most `slack` between."""
+        return 0 <= self.old_distance(earlier, j) <= slack + 1 and j - earlier <= slack + 1
+
+    def old_distance(self, earlier: int, j: int) -> int:
+        """How far apart the sources of two new lines are. Negative if one has none."""
         above = max(self.joined.get(earlier, (self.source[earlier],)))
-        apart = min(self.joined.get(j, (self.source[j],))) - above
-        return above != NONE and 0 <= apart <= slack + 1 and j - earlier <= slack + 1
+        return NONE if above == NONE else min(self.joined.get(j, (self.source[j],))) - above
 
     def runs(self, lines: Iterable[int], slack: int = 0) -> Iterator[list[int]]:
         """These paired new lines, in runs of which each follows the last."""

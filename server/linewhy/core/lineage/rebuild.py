@@ -5,15 +5,19 @@ and at about their line numbers.
 """
 
 from collections import defaultdict
+from collections.abc import Callable
+from functools import cache, partial
 from typing import NamedTuple
 
 from linewhy.core.lineage.diff import Run, common_runs
-from linewhy.core.lineage.lines import UNKNOWN, weight
+from linewhy.core.lineage.lines import UNKNOWN, skeleton, weight
 from linewhy.core.lineage.patches import Hunk
 
 _FARTHEST_LINE = 50_000
 # Less than this in common with a hunk, and a stretch of the version is not where the hunk goes.
 _OVERLAP_WEIGHT = 12
+
+Places = dict[str, list[int]]
 
 
 class Rebuilt(NamedTuple):
@@ -25,15 +29,16 @@ class Rebuilt(NamedTuple):
 def rebuild(base: list[str] | None, hunks: list[Hunk]) -> Rebuilt:
     creates = hunks[0].offset == 0 and not hunks[0].old
     base = base or ([] if creates else [UNKNOWN])
-    keys = [line.strip() for line in base]
-    places = defaultdict(list)
-    for n, key in enumerate(keys):
-        places[key].append(n)
+    index = cache(partial(_index, base))
     spans: list[tuple[int, int, bool, Hunk]] = []
     drift = 0
     for hunk in hunks:
         expected = None if hunk.offset is None else min(hunk.offset + drift, _FARTHEST_LINE)
-        span = _locate(keys, places, [line.strip() for line in hunk.old], expected)
+        # A formatter may have run since that version.
+        for key_of in (str.strip, _unformatted):
+            span = _locate(*index(key_of), list(map(key_of, hunk.old)), expected)
+            if span[2]:
+                break
         spans.append((*span, hunk))
         drift = span[0] - hunk.offset if span[2] and hunk.offset is not None else drift
     rows: list[str] = []
@@ -41,15 +46,28 @@ def rebuild(base: list[str] | None, hunks: list[Hunk]) -> Rebuilt:
     for start, stop, fits, hunk in sorted(spans, key=lambda span: span[0]):
         rows += [" " + line for line in base[done:start]]
         rows += [" " + UNKNOWN] * (start - max(done, len(base)))
-        rows += hunk.rows if fits else [" " + UNKNOWN, *hunk.rows, " " + UNKNOWN]
+        above = [" " + UNKNOWN] if rows or hunk.offset != 0 else []
+        rows += hunk.rows if fits else [*above, *hunk.rows, " " + UNKNOWN]
         done = max(done, stop)
     rows += [" " + line for line in base[done:]]
     whole = Hunk(0, rows)
     return Rebuilt(whole.old, whole.new, _context_runs(rows))
 
 
+def _index(lines: list[str], key_of: Callable[[str], str]) -> tuple[list[str], Places]:
+    keys = list(map(key_of, lines))
+    places = defaultdict(list)
+    for n, key in enumerate(keys):
+        places[key].append(n)
+    return keys, places
+
+
+def _unformatted(line: str) -> str:
+    return skeleton(line).decode()
+
+
 def _locate(
-    keys: list[str], places: dict[str, list[int]], old: list[str], expected: int | None
+    keys: list[str], places: Places, old: list[str], expected: int | None
 ) -> tuple[int, int, bool]:
     """The stretch of the version that a hunk replaces, and whether its content showed that."""
     if not old:
@@ -75,7 +93,7 @@ def _is_plausible(evidence: int, start: int, expected: int | None, is_partial: b
 
 
 def _overlap(
-    keys: list[str], places: dict[str, list[int]], old: list[str], expected: int | None
+    keys: list[str], places: Places, old: list[str], expected: int | None
 ) -> tuple[int, int, bool] | None:
     votes: dict[int, float] = defaultdict(float)
     for n, key in enumerate(old):

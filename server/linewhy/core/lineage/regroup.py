@@ -36,13 +36,16 @@ class _Code:
         is_opener = self.keys[n] == "(" and n + 1 < len(self.keys)
         return self.outline(n + is_opener)[:1]
 
-    def tokens(self, group: range) -> list[str]:
+    def ends_a_list(self, group: range) -> bool:
         following = next((key for key in self.keys[group.stop : group.stop + 3] if key), "")
+        return following.startswith((")", "]", "}", ">"))
+
+    def tokens(self, group: range, ends_a_list: bool) -> list[str]:
         lines = [respelled(self.keys[n], self._style).removesuffix("\\") for n in group]
         # In Python, brackets can stand in for the backslash. In a shell script it joins commands.
         if self.keys[group[-1]].endswith("\\") and not self._style.tuples:
             lines[-1] += "\\"
-        return canonical(" ".join(lines), following, self._style)
+        return canonical(" ".join(lines), ends_a_list, self._style)
 
     def depth(self, group: range) -> int:
         return sum(self.keys[n].count("(") - self.keys[n].count(")") for n in group)
@@ -63,7 +66,10 @@ def regroup(pairing: Pairing, style: Style) -> None:
     for i in old.starts(pairing.unpaired_old()):
         by_start[old.initial(i)].append(i)
     regrouped = []
-    for j in new.starts(pairing.unpaired_new()):
+    open_lines = new.starts(pairing.unpaired_new()) if by_start else []
+    counts = Counter(map(new.outline, open_lines))
+    # Lines that name their block first, so that its boilerplate follows on from them.
+    for j in sorted(open_lines, key=lambda j: counts[new.outline(j)] > 1):
         if not _is_loose(pairing, j) or not (starts := by_start.get(new.initial(j))):
             continue
         floor = _telling_source(pairing, j, -1) + 1
@@ -83,6 +89,11 @@ def regroup(pairing: Pairing, style: Style) -> None:
                 regrouped.append(group)
                 if in_place and heaviness >= TELLING:
                     _follow_on(pairing, old, new, olds.stop, news.stop)
+                break
+            is_entry = style.json and heaviness >= TELLING and counts[new.outline(j)] == 1
+            if block := [group] if is_entry else _moved_block(pairing, old, new, olds, news):
+                for part in block:
+                    _pair_group(pairing, old, new, *part, in_place=False)
                 break
     _release_chance_matches(pairing, regrouped)
     if regrouped:
@@ -106,6 +117,34 @@ def _follow_on(pairing: Pairing, old: _Code, new: _Code, i: int, j: int) -> None
             i, j = group[0].stop, group[1].stop
         else:
             return
+
+
+def _moved_block(
+    pairing: Pairing, old: _Code, new: _Code, olds: range, news: range
+) -> list[tuple[range, range]]:
+    """A light group with the lines around it, if together they are too much for chance."""
+
+    def is_free(i: int, j: int) -> bool:
+        is_inside = 0 <= i < len(old.keys) and 0 <= j < len(new.keys)
+        return is_inside and bool(old.keys[i]) and pairing.target[i] == pairing.source[j] == NONE
+
+    block = [(olds, news)]
+    while is_free(i := block[0][0].start - 1, j := block[0][1].start - 1):
+        if old.keys[i] != new.keys[j]:
+            break
+        block.insert(0, (range(i, i + 1), range(j, j + 1)))
+    while is_free(i := block[-1][0].stop, j := block[-1][1].stop):
+        if old.keys[i] == new.keys[j]:
+            block.append((range(i, i + 1), range(j, j + 1)))
+        elif group := _group(pairing, old, new, i, j):
+            block.append(group)
+        else:
+            break
+    lines = range(block[0][1].start, block[-1][1].stop)
+    # A whole paragraph: boilerplate within new code was typed with it.
+    beside = [new.keys[n] for n in (lines.start - 1, lines.stop) if 0 <= n < len(new.keys)]
+    is_heavy = sum(weight(new.keys[n]) for n in lines) >= MOVED_WEIGHT
+    return block if is_heavy and not any(map(weight, beside)) else []
 
 
 def _is_loose(pairing: Pairing, j: int) -> bool:
@@ -164,7 +203,11 @@ def _group(pairing: Pairing, old: _Code, new: _Code, i: int, j: int) -> tuple[ra
     groups = product(old.closed(range(i, old_end)), new.closed(range(j, new_end)))
     for olds, news in sorted(groups, key=lambda g: old.depth(g[0]) != new.depth(g[1])):
         partners = [*news, *(pairing.target[n] for n in olds if pairing.target[n] != NONE)]
-        if all(map(pairing.is_one_to_one, partners)) and old.tokens(olds) == new.tokens(news):
+        # A last item gains its comma only because another follows.
+        is_last = old.ends_a_list(olds) or new.ends_a_list(news)
+        if all(map(pairing.is_one_to_one, partners)) and (
+            old.tokens(olds, is_last) == new.tokens(news, is_last)
+        ):
             return olds, news
     return None
 

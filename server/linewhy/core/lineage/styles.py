@@ -11,6 +11,10 @@ Spelling = Callable[[str], str]
 _LITERAL = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|//.*|^\*.*"""
 
 
+# Stands for a space that means something, since other spaces are not compared.
+_SPACE = "␣"
+
+
 def _anywhere(pattern: str, spelling: str) -> Spelling:
     return partial(re.compile(pattern).sub, spelling)
 
@@ -43,6 +47,7 @@ _WEB_NUMBERS = (
 _PYTHON = (*_NUMBERS, _anywhere(r"^(class \w+) ?\(\)", r"\1"))
 _JAVASCRIPT = (*_WEB_NUMBERS, _in_code(r"\b(new [\w.]+)\(\)(?![.\[(?])", lambda found: found[1]))
 _CSS = (
+    _in_code(r"(?<=[\w)\]]) +(?=[.#:\[][A-Za-z:][^;{}]*\{)", lambda _: _SPACE),
     *_WEB_NUMBERS,
     _in_code(r"#[\dA-Fa-f]{3,8}\b", lambda found: found[0].lower()),
     _in_code(r"(\[[\w-]+\W?=)([\w-]+)\]", lambda found: f'{found[1]}"{found[2]}"]'),
@@ -51,13 +56,20 @@ _HTML = (
     _anywhere(r"\s*/>", ">"),
     _in_code(r"(?<=\w=)[\w-]+(?=[\s>]|$)", lambda found: f'"{found[0]}"'),
 )
+# A value may be a command, and `a:b` is no key.
+_YAML = (
+    _in_code(r"(?<=[\w/.*]) +(?=[/.*$~-])|(?<=[/.*~]) +(?=\w)", lambda _: _SPACE),
+    _in_code(r"(?<=\w):(?=\w)", lambda _: "::"),
+)
 _MARKDOWN = (
+    _anywhere(r"\] \(", f"]{_SPACE}("),
     _anywhere(r"^(\*{3,}|_{3,})$", "---"),
     _anywhere(r"^[*+] ", "- "),
     _anywhere(r"^(\d+)\) ", r"\1. "),
     _anywhere(r"\\(?=\W|_)", ""),
     _anywhere("_", "*"),
     _anywhere(r"-{3,}|(?<=[|:])-+(?=[|:])|(?<=[|:] )-+(?= [|:])", "---"),
+    _anywhere(r"^\|(.*\|.*)\|$", r"\1"),
 )
 
 
@@ -87,7 +99,8 @@ _STYLES = {
     **_styles("css scss less", Style(optional_semicolons=True, spellings=_CSS)),
     **_styles("html htm", Style(optional_semicolons=True, spellings=_HTML)),
     **_styles("c h cc cpp hpp cs go java kt scala swift sql", Style(either_quote=False)),
-    **_styles("sh bash zsh", Style(shell=True)),
+    **_styles("sh bash zsh mk makefile dockerfile", Style(shell=True)),
+    **_styles("yml yaml", Style(spellings=_YAML)),
     **_styles("json jsonc", Style(json=True)),
     **_styles("md mdx markdown", Style(optional_semicolons=True, spellings=_MARKDOWN)),
     "rs": Style(either_quote=False, tuples=True),
@@ -95,7 +108,7 @@ _STYLES = {
 
 
 def style_of(path: str) -> Style:
-    return _STYLES.get(path.rpartition(".")[2].lower(), Style())
+    return _STYLES.get(re.split("[./]", path)[-1].lower(), Style())
 
 
 def respelled(line: str, style: Style) -> str:

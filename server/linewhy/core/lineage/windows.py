@@ -14,7 +14,7 @@ def windows(
 ) -> list[tuple[range, range]] | None:
     """Each stretch of unexplained lines that has a wanted one, with its likeliest old place.
 
-    None if there are so many that aligning the whole is quicker.
+    None if a line has no place, as when it was split, or if aligning the whole is quicker.
     """
     found: list[tuple[range, range]] = []
     done: set[int] = set()
@@ -28,12 +28,13 @@ def windows(
             first -= 1
         while last + 1 in unexplained:
             last += 1
-        if places := _places(old, new[j].strip()):
-            i = max(places, key=lambda i: (_alike_around(old.keys, new, i, j), -abs(i - j)))
-            done.update(range(first, last + 1))
-            reach = 2 * (last - first + _MARGIN)
-            news = range(max(0, first - _MARGIN), last + _MARGIN + 1)
-            found.append((range(max(0, i - reach), i + reach + 1), news))
+        if not (places := _places(old, new[j].strip())):
+            return None
+        i = max(places, key=lambda i: (_alike_around(old.keys, new, i, j), -abs(i - j)))
+        done.update(range(first, last + 1))
+        reach = 2 * (last - first + _MARGIN)
+        news = range(max(0, first - _MARGIN), last + _MARGIN + 1)
+        found.append((range(max(0, i - reach), i + reach + 1), news))
     return found
 
 

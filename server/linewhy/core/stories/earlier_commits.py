@@ -1,4 +1,4 @@
-"""What a file held in git before some moment."""
+"""What a file held in git, before some moment or on another branch."""
 
 import os
 
@@ -6,9 +6,10 @@ from linewhy.core.capture.worktree_git import stamp
 from linewhy.core.clock import SECOND, now
 from linewhy.core.git import run_git
 from linewhy.core.location import Location
-from linewhy.core.source_files import decode
+from linewhy.core.source_files import decode, why_not_followed
 
 _MOST_IN_A_SECOND = 20
+_DAY = 86_400
 
 
 def committed_before(location: Location, path: str, time: int) -> str:
@@ -25,3 +26,15 @@ def committed_before(location: Location, path: str, time: int) -> str:
             shown = run_git(location.root, "cat-file", "blob", f"{commit}:{path}", timeout=1)
             return decode(shown.stdout) if shown else ""
     return ""
+
+
+def only_on_branch(location: Location, branch: str, path: str, written: int) -> str:
+    """A file's text on a branch, if it never came to this one, and so was not renamed here."""
+    since = f"--since=@{max(0, written // SECOND - _DAY)} +0000"
+    for question in (("ls-tree", "HEAD"), ("rev-list", "--full-history", "-1", since, "HEAD")):
+        answer = run_git(location.root, "--literal-pathspecs", *question, "--", path, timeout=1)
+        if answer is None or answer.returncode or answer.stdout:
+            return ""
+    shown = run_git(location.root, "cat-file", "blob", f"refs/heads/{branch}:{path}", timeout=1)
+    text = decode(shown.stdout) if shown else ""
+    return "" if why_not_followed(text) else text

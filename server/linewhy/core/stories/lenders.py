@@ -15,7 +15,7 @@ from linewhy.core.source_files import read_text, why_not_followed
 from linewhy.core.store import Store
 from linewhy.core.store.browsing import later_names
 from linewhy.core.store.edits import END, StoredEdit
-from linewhy.core.stories.earlier_commits import committed_before
+from linewhy.core.stories.earlier_commits import committed_before, only_on_branch
 from linewhy.core.stories.heirs import possible_heirs
 
 
@@ -33,6 +33,10 @@ class Lenders:
         self._store, self._past = store, past
         self._possible_heirs: LRUCache[str, list[str]] = LRUCache(1000)
         self.committed_before = lru_cache(32)(partial(committed_before, store.db.location))
+        # The current branch is only part of the key.
+        self._on_branch = lru_cache(256)(
+            lambda _, *asked: only_on_branch(store.db.location, *asked)
+        )
 
     def of(self, marks: Marks) -> dict[Loan, Lender]:
         edits = self._store.edits
@@ -57,6 +61,11 @@ class Lenders:
             return lender, text
         if (last := self._past().latest(lender)) is None:
             return None
+        edit = self._store.edits.get(last.edit)
+        branch = (activity := self._store.activities.get(edit.activity)) and activity.branch
+        here = self._store.db.location.branch()
+        if branch and branch != here and (text := self._on_branch(here, branch, lender, edit.time)):
+            return lender, text
         names = self._possible_heirs.get(lender)
         texts = {name: self._read(name) for name in names or () if name != borrower}
         # Git searches the whole tree, so its answer is kept until one of its files is gone too.
