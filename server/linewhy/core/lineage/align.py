@@ -19,10 +19,14 @@ from linewhy.core.lineage.styles import style_of
 
 
 def align(
-    old: Sequence[str], new: Sequence[str], path: str, known: list[Run] | None = None
+    old: Sequence[str],
+    new: Sequence[str],
+    path: str,
+    known: list[Run] | None = None,
+    old_keys: list[str] | None = None,
 ) -> Pairing:
     """Pair lines, from the surest kind of match to the least. A patch's runs are `known`."""
-    pairing = Pairing(old, new)
+    pairing = Pairing(old, new, old_keys)
     if known is None:
         pairing.pair_in_order(*match_in_order(pairing.old, pairing.new))
         prefer_equal_indentation(pairing)

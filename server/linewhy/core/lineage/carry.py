@@ -34,7 +34,7 @@ def carried(pairing: Pairing, marks: Marks) -> Marks:
 
 
 def align_with(version: Version, lines: Sequence[str]) -> Pairing:
-    pairing = align(version.lines, lines, version.path)
+    pairing = align(version.lines, lines, version.path, old_keys=version.keys)
     if version.is_partial:
         _drop_ambiguous(pairing)
     return pairing

@@ -10,8 +10,10 @@ NONE = -1
 
 
 class Pairing:
-    def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
-        self.old, self.new = Side(old), Side(new)
+    def __init__(
+        self, old: Sequence[str], new: Sequence[str], old_keys: list[str] | None = None
+    ) -> None:
+        self.old, self.new = Side(old, old_keys), Side(new)
         self.source = [NONE] * len(new)
         self.target = [NONE] * len(old)
         # By new line. A paired line with no entry is the same as its source.

@@ -13,9 +13,9 @@ _CLOSERS = ("}", ")", "]", "</", "end")
 class Side:
     """One of two texts, and which of its lines the other lacks."""
 
-    def __init__(self, lines: Sequence[str]) -> None:
+    def __init__(self, lines: Sequence[str], keys: list[str] | None = None) -> None:
         self.lines = lines
-        self.keys = keys_of(lines)
+        self.keys = keys or keys_of(lines)
         # One more at the end, so that a scan needs no bounds check.
         self.changed = bytearray(len(lines) + 1)
 

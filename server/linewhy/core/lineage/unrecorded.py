@@ -10,7 +10,6 @@ from linewhy.core.lineage.carry import after_fate, align_with, carried
 from linewhy.core.lineage.lines import (
     UNKNOWN,
     fingerprint,
-    keys_of,
     weight,
 )
 from linewhy.core.lineage.loans import has_rare_line, moved_blocks
@@ -32,6 +31,8 @@ class Unrecorded:
         self.marks: Marks = [None] * len(lines)
         self.open = set(range(len(lines)))
         self.closest: Version | None = None
+        # Known once a version has been considered.
+        self._keys: list[str] = []
         self._considered: list[tuple[int, Version, Pairing]] = []
 
     def lightness(self, j: int) -> tuple[int, int]:
@@ -50,6 +51,7 @@ class Unrecorded:
     def consider(self, version: Version) -> None:
         """Take a version of this file as the closest, or else as one that was merged in."""
         pairing = align_with(version, self.lines)
+        self._keys = pairing.new.keys
         changed = pairing.rewritten()
         left_over = {*pairing.unpaired_new(), *changed}
         gone = [i for i in pairing.unpaired_old() if version.lines[i] != UNKNOWN]
@@ -142,7 +144,7 @@ class Unrecorded:
 
     @cached_property
     def _counts(self) -> Counter[str]:
-        return Counter(keys_of(self.lines))
+        return Counter(self._keys)
 
     def _not_in_use(self, taken: Iterable[int], marks: Marks) -> list[int]:
         """A line that the text still has in its own place is here a copy."""
