@@ -223,6 +223,18 @@ def test_a_long_text_redacts_as_its_parts_do_however_often_it_is_seen():
         assert redact("".join(parts) + typed) == "".join(map(Redactor().text, [*parts, typed]))
 
 
+@pytest.mark.parametrize("line", [0, 250, 499])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_secret_that_is_typed_into_a_harmless_file_is_seen_at_each_keystroke(line, end):
+    redactor, lines = Redactor(), [f"total_{n} = 'subtotal'" for n in range(500)]
+    typed = "password = 'tr0ub4dor&3x'"
+    # From the left, and then with the value there before its name is.
+    for code in [*(typed[:n] for n in range(len(typed) + 1)), typed[8:], typed[4:], typed]:
+        lines[line] = code
+        assert redactor.text(end.join(lines)) == Redactor().text(end.join(lines))
+    assert "tr0ub4dor" not in redactor.text(end.join(lines))
+
+
 def test_a_line_whose_secret_alone_changed_still_differs():
     code = "password = '{}'\napi_key = 'same-as-ever'\n"
     before, after = Redactor().sides(code.format("first"), code.format("second"))

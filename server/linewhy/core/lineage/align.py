@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from linewhy.core.lineage.alterations import find_alterations
 from linewhy.core.lineage.diff import Run, common_runs, match_in_order
 from linewhy.core.lineage.imports import find_sorted_imports
-from linewhy.core.lineage.lines import UNKNOWN, weight
+from linewhy.core.lineage.lines import UNKNOWN, Keyed, weight
 from linewhy.core.lineage.marks import Fate
 from linewhy.core.lineage.moves import MOVED_WEIGHT, find_moves
 from linewhy.core.lineage.pairing import NONE, Pairing
@@ -19,20 +19,18 @@ from linewhy.core.lineage.styles import style_of
 
 
 def align(
-    old: Sequence[str],
-    new: Sequence[str],
+    old: Sequence[str] | Keyed,
+    new: Sequence[str] | Keyed,
     path: str,
     known: list[Run] | None = None,
-    old_keys: list[str] | None = None,
 ) -> Pairing:
     """Pair lines, from the surest kind of match to the least. A patch's runs are `known`."""
-    pairing = Pairing(old, new, old_keys)
+    pairing = Pairing(old, new)
+    for run in match_in_order(pairing.old, pairing.new) if known is None else known:
+        pairing.pair_run(*run)
     if known is None:
-        pairing.pair_in_order(*match_in_order(pairing.old, pairing.new))
         prefer_equal_indentation(pairing)
     else:
-        for i, j, size in known:
-            pairing.pair_in_order(range(i, i + size), range(j, j + size))
         # A patch lists a line that it only indents as removed and added.
         _match_in_gaps(pairing, set(pairing.unpaired_new()))
     if NONE in pairing.source and NONE in pairing.target:

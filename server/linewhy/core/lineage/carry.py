@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from linewhy.core.lineage.align import align
-from linewhy.core.lineage.lines import UNKNOWN, weight
+from linewhy.core.lineage.lines import UNKNOWN, Keyed, weight
 from linewhy.core.lineage.marks import Fate, Mark, Marks, Version
 from linewhy.core.lineage.pairing import Pairing
 
@@ -33,8 +33,8 @@ def carried(pairing: Pairing, marks: Marks) -> Marks:
     return result
 
 
-def align_with(version: Version, lines: Sequence[str]) -> Pairing:
-    pairing = align(version.lines, lines, version.path, old_keys=version.keys)
+def align_with(version: Version, lines: Sequence[str] | Keyed) -> Pairing:
+    pairing = align(version.text, lines, version.path)
     if version.is_partial:
         _drop_ambiguous(pairing)
     return pairing

@@ -8,7 +8,7 @@ from operator import ne, not_
 
 from rapidfuzz.distance import Indel
 
-from linewhy.core.lineage.lines import TELLING, shared_ends, weight
+from linewhy.core.lineage.lines import TELLING, Keyed, shared_ends, weight
 from linewhy.core.lineage.shortest_edit import TooDifferent, shared_runs
 from linewhy.core.lineage.sliding import Side, slide
 
@@ -35,10 +35,10 @@ def common_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Run]:
     return [run for run in runs if run[2]]
 
 
-def match_in_order(old: Side, new: Side) -> tuple[list[int], list[int]]:
-    """The positions of the shared lines in each text. Indentation does not count."""
-    olds, news = _changed(old.keys, new.keys)
-    _anchor(old.keys, new.keys, olds, news)
+def match_in_order(old: Side, new: Side) -> list[Run]:
+    """The runs of shared lines. Indentation does not count."""
+    olds, news = _changed(old.text, new.text)
+    _anchor(old.text, new.text, olds, news)
     if len(old.keys) == len(new.keys) and olds != news:
         olds, news = _in_place(old.keys, new.keys, olds, news)
     for side, changed in ((old, olds), (new, news)):
@@ -46,16 +46,23 @@ def match_in_order(old: Side, new: Side) -> tuple[list[int], list[int]]:
             side.changed[n] = 1
     slide(old, new)
     slide(new, old)
-    return old.kept(), new.kept()
+    runs, i, j = [], 0, 0
+    while (i := old.changed.find(0, i)) < len(old.keys):
+        j = new.changed.find(0, j)
+        size = min(old.kept_until(i) - i, new.kept_until(j) - j)
+        runs.append((i, j, size))
+        i, j = i + size, j + size
+    return runs
 
 
-def _changed(old: list[str], new: list[str]) -> tuple[set[int], set[int]]:
+def _changed(before: Keyed, after: Keyed) -> tuple[set[int], set[int]]:
+    old, new = before.keys, after.keys
     start, end = shared_ends(old, new)
     old_middle, new_middle = range(start, len(old) - end), range(start, len(new) - end)
     if not old_middle or not new_middle:
         return set(old_middle), set(new_middle)
-    olds, old_changed = _worth_matching(old, old_middle, Counter(new))
-    news, new_changed = _worth_matching(new, new_middle, Counter(old))
+    olds, old_changed = _worth_matching(old, old_middle, after.counts)
+    news, new_changed = _worth_matching(new, new_middle, before.counts)
     a, b = list(map(old.__getitem__, olds)), list(map(new.__getitem__, news))
     try:
         runs = list(shared_runs(a, b))
@@ -69,14 +76,15 @@ def _changed(old: list[str], new: list[str]) -> tuple[set[int], set[int]]:
     return old_changed, new_changed
 
 
-def _anchor(old: list[str], new: list[str], olds: set[int], news: set[int]) -> None:
+def _anchor(before: Keyed, after: Keyed, olds: set[int], news: set[int]) -> None:
     """Where boilerplate has outvoted the lines that name a block, match those lines first."""
+    old, new = before.keys, after.keys
     lost = {
         key for key in {old[i] for i in olds} & {new[j] for j in news} if weight(key) >= TELLING
     }
     if not lost:
         return
-    in_old, in_new = Counter(old), Counter(new)
+    in_old, in_new = before.counts, after.counts
     unique = {key for key, count in in_old.items() if count == 1 == in_new.get(key)}
     if unique.isdisjoint(lost):
         return
@@ -97,7 +105,7 @@ def _anchor(old: list[str], new: list[str], olds: set[int], news: set[int]) -> N
         olds.difference_update(range(i, i_end))
         news.difference_update(range(j, j_end))
         for (x, y), (x_end, y_end) in pairwise([(i, j), *anchors, (i_end, j_end)]):
-            gone, added = _changed(old[x + 1 : x_end], new[y + 1 : y_end])
+            gone, added = _changed(Keyed(old[x + 1 : x_end]), Keyed(new[y + 1 : y_end]))
             olds.update(x + 1 + n for n in gone)
             news.update(y + 1 + n for n in added)
 

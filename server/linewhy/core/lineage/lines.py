@@ -2,8 +2,9 @@
 
 import re
 import zlib
+from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 # Stands for a line that no patch has shown. Followed texts never hold a NUL.
 UNKNOWN = "\0"
@@ -37,6 +38,18 @@ _key = lru_cache(maxsize=1 << 15)(str.strip)
 def keys_of(lines: Sequence[str]) -> list[str]:
     """The lines as they are compared: without the white space around them."""
     return list(map(_key, lines))
+
+
+class Keyed:
+    """Lines with their keys, worked out once however often the lines are compared."""
+
+    def __init__(self, lines: Sequence[str]) -> None:
+        self.lines = lines
+        self.keys = keys_of(lines)
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(self.keys)
 
 
 def skeleton(line: str) -> bytes:
@@ -91,7 +104,7 @@ def shared_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]
 def _shared_prefix(old: Sequence[object], new: Sequence[object], most: int) -> int:
     done = 0
     # Comparing slices runs in C.
-    for step in (256, 16, 1):
+    for step in (4096, 256, 16, 1):
         while done + step <= most and old[done : done + step] == new[done : done + step]:
             done += step
     return done

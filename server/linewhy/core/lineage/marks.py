@@ -6,7 +6,7 @@ from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
 
-from linewhy.core.lineage.lines import UNKNOWN, keys_of
+from linewhy.core.lineage.lines import UNKNOWN, Keyed
 
 
 class Fate(IntEnum):
@@ -60,14 +60,14 @@ class Version:
         return self.load_marks()
 
     @cached_property
-    def keys(self) -> list[str]:
-        return keys_of(self.lines)
+    def text(self) -> Keyed:
+        return Keyed(self.lines)
 
     @cached_property
     def places(self) -> dict[str, list[int]]:
         """Where each key stands."""
         places: dict[str, list[int]] = {}
-        for n, key in enumerate(self.keys):
+        for n, key in enumerate(self.text.keys):
             places.setdefault(key, []).append(n)
         return places
 

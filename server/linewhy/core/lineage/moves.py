@@ -1,6 +1,6 @@
 """Pairing blocks that left one place and appeared in another."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 
@@ -43,7 +43,7 @@ def _likely_moves(pairing: Pairing) -> Iterator[list[int]]:
     seeds = [j for j in seeds if not _is_changed_in_place(pairing, j)]
     if not seeds:
         return
-    counts = Counter(old) + Counter(new)
+    counts = pairing.old.text.counts + pairing.new.text.counts
     # Rare and heavy lines first: they show best where their block went.
     for j in sorted(seeds, key=lambda j: (counts[new[j]], -weight(new[j]))):
         if pairing.source[j] != NONE or weight(new[j]) < TELLING:

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import compress
+from operator import ne
 
+from linewhy.core.lineage.lines import Keyed
 from linewhy.core.lineage.marks import Fate
 from linewhy.core.lineage.sliding import Side
 
@@ -10,12 +13,10 @@ NONE = -1
 
 
 class Pairing:
-    def __init__(
-        self, old: Sequence[str], new: Sequence[str], old_keys: list[str] | None = None
-    ) -> None:
-        self.old, self.new = Side(old, old_keys), Side(new)
-        self.source = [NONE] * len(new)
-        self.target = [NONE] * len(old)
+    def __init__(self, old: Sequence[str] | Keyed, new: Sequence[str] | Keyed) -> None:
+        self.old, self.new = Side(old), Side(new)
+        self.source = [NONE] * len(self.new.lines)
+        self.target = [NONE] * len(self.old.lines)
         # By new line. A paired line with no entry is the same as its source.
         self.fates: dict[int, Fate] = {}
         # For a new line that was joined from several: those, the largest contribution first.
@@ -29,6 +30,14 @@ class Pairing:
             source[j], target[i] = i, j
             if old[i] != new[j]:
                 self.fates[j] = Fate.REFORMATTED
+
+    def pair_run(self, i: int, j: int, size: int) -> None:
+        """As `pair_in_order`, by slices, since a keystroke pairs thousands of lines."""
+        olds, news = range(i, i + size), range(j, j + size)
+        self.source[j : j + size], self.target[i : i + size] = olds, news
+        old, new = self.old.lines[i : i + size], self.new.lines[j : j + size]
+        if old != new:
+            self.fates |= dict.fromkeys(compress(news, map(ne, old, new)), Fate.REFORMATTED)
 
     def pair(self, i: int, j: int, fate: Fate) -> None:
         self.source[j], self.target[i] = i, j

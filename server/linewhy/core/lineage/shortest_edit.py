@@ -10,6 +10,7 @@ from linewhy.core.lineage.lines import shared_ends
 
 _FAR = 1 << 40
 _LONGEST_SEARCH = 160
+_STRIDE = 16
 
 
 class TooDifferent(Exception):
@@ -40,6 +41,13 @@ def _midpoint(a: list[str], b: list[str]) -> tuple[int, int]:
             x = max(ahead.get(k - 1, -_FAR) + 1, ahead.get(k + 1, -_FAR))
             while x < n and x - k < m and a[x] == b[x - k]:
                 x += 1
+                # Comparing slices runs in C.
+                while (
+                    not x % _STRIDE
+                    and (stop := x + _STRIDE) <= n
+                    and a[x:stop] == b[x - k : stop - k]
+                ):
+                    x = stop
             ahead[k] = x
             if odd and behind.get(k, _FAR) <= x:
                 return x, x - k
@@ -47,6 +55,12 @@ def _midpoint(a: list[str], b: list[str]) -> tuple[int, int]:
             x = min(behind.get(k - 1, _FAR), behind.get(k + 1, _FAR) - 1)
             while x > 0 and x - k > 0 and a[x - 1] == b[x - k - 1]:
                 x -= 1
+                while (
+                    not x % _STRIDE
+                    and (stop := x - _STRIDE) >= max(0, k)
+                    and a[stop:x] == b[stop - k : x - k]
+                ):
+                    x = stop
             behind[k] = x
             if not odd and x <= ahead.get(k, -_FAR):
                 return x, x - k

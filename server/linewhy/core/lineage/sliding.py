@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import compress
 
-from linewhy.core.lineage.lines import keys_of
+from linewhy.core.lineage.lines import Keyed
 
 # How far a block is slid in search of its best place.
 _LONGEST_SLIDE = 100
@@ -13,11 +13,14 @@ _CLOSERS = ("}", ")", "]", "</", "end")
 class Side:
     """One of two texts, and which of its lines the other lacks."""
 
-    def __init__(self, lines: Sequence[str], keys: list[str] | None = None) -> None:
-        self.lines = lines
-        self.keys = keys or keys_of(lines)
+    def __init__(self, lines: Sequence[str] | Keyed) -> None:
+        self.text = lines if isinstance(lines, Keyed) else Keyed(lines)
+        self.lines, self.keys = self.text.lines, self.text.keys
         # One more at the end, so that a scan needs no bounds check.
-        self.changed = bytearray(len(lines) + 1)
+        self.changed = bytearray(len(self.lines) + 1)
+
+    def kept_until(self, start: int) -> int:
+        return found if (found := self.changed.find(1, start)) >= 0 else len(self.lines)
 
     def kept(self) -> list[int]:
         flags = self.changed[:-1].translate(bytes.maketrans(b"\0\1", b"\1\0"))
@@ -27,7 +30,7 @@ class Side:
 def slide(side: Side, other: Side) -> None:
     """Move each block of changed lines that could stand in several places to its best one."""
     changed, keys = side.changed, side.keys
-    partners = [-1, *other.kept(), len(other.lines)]
+    partners: list[int] = []
     kept = end = 0
     while (start := changed.find(1, end)) >= 0:
         kept += start - end
@@ -43,6 +46,7 @@ def slide(side: Side, other: Side) -> None:
                 changed[start], changed[end] = 0, 1
                 start, end, kept = start + 1, changed.find(0, end), kept + 1
         if highest < start:
+            partners = partners or [-1, *other.kept(), len(other.lines)]
             rise = _best_rise(side, other, partners, range(start, end), kept, start - highest)
             changed[start:end] = bytes(size)
             start, end, kept = start - rise, end - rise, kept - rise

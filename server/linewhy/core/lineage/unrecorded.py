@@ -1,14 +1,13 @@
 """A text that nobody recorded, as it gains marks from one version after another."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Set
-from functools import cached_property
 from itertools import takewhile
 
 from linewhy.core.lineage.align import align
 from linewhy.core.lineage.carry import after_fate, align_with, carried
 from linewhy.core.lineage.lines import (
     UNKNOWN,
+    Keyed,
     fingerprint,
     weight,
 )
@@ -31,8 +30,7 @@ class Unrecorded:
         self.marks: Marks = [None] * len(lines)
         self.open = set(range(len(lines)))
         self.closest: Version | None = None
-        # Known once a version has been considered.
-        self._keys: list[str] = []
+        self._text = Keyed(lines)
         self._considered: list[tuple[int, Version, Pairing]] = []
 
     def lightness(self, j: int) -> tuple[int, int]:
@@ -50,8 +48,7 @@ class Unrecorded:
 
     def consider(self, version: Version) -> None:
         """Take a version of this file as the closest, or else as one that was merged in."""
-        pairing = align_with(version, self.lines)
-        self._keys = pairing.new.keys
+        pairing = align_with(version, self._text)
         changed = pairing.rewritten()
         left_over = {*pairing.unpaired_new(), *changed}
         gone = [i for i in pairing.unpaired_old() if version.lines[i] != UNKNOWN]
@@ -123,7 +120,7 @@ class Unrecorded:
 
     def _apart(self, version: Version) -> int:
         """How many distinct lines only one of the two has, less a constant."""
-        return len(version.places) - 2 * sum(map(version.places.__contains__, self._counts))
+        return len(version.places) - 2 * sum(map(version.places.__contains__, self._text.counts))
 
     def _merge(self, version: Version, pairing: Pairing, i: int = 0, j: int = 0) -> None:
         """The pairing is of the version's lines from `i` on with the text's from `j` on."""
@@ -140,11 +137,7 @@ class Unrecorded:
         return j not in self.open and bool((mark := self.marks[j]) and mark.edit)
 
     def _is_rare(self, j: int) -> bool:
-        return self._counts[self.lines[j].strip()] == 1 and weight(self.lines[j]) > 0
-
-    @cached_property
-    def _counts(self) -> Counter[str]:
-        return Counter(self._keys)
+        return self._text.counts[self._text.keys[j]] == 1 and weight(self.lines[j]) > 0
 
     def _not_in_use(self, taken: Iterable[int], marks: Marks) -> list[int]:
         """A line that the text still has in its own place is here a copy."""

@@ -30,7 +30,7 @@ def windows(
             last += 1
         if not (places := _places(old, new[j].strip())):
             return None
-        i = max(places, key=lambda i: (_alike_around(old.keys, new, i, j), -abs(i - j)))
+        i = max(places, key=lambda i: (_alike_around(old.text.keys, new, i, j), -abs(i - j)))
         done.update(range(first, last + 1))
         reach = 2 * (last - first + _MARGIN)
         news = range(max(0, first - _MARGIN), last + _MARGIN + 1)
@@ -42,7 +42,7 @@ def _places(old: Version, key: str) -> list[int]:
     if key in old.places:
         return old.places[key]
     plain = skeleton(key)
-    return [i for i, other in enumerate(old.keys) if skeleton(other) == plain]
+    return [i for i, other in enumerate(old.text.keys) if skeleton(other) == plain]
 
 
 def _alike_around(keys: list[str], new: list[str], i: int, j: int) -> int:

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import re
 
+from linewhy.core.lineage.lines import shared_ends
 from linewhy.core.privacy import secret_assignments as assignments
 from linewhy.core.privacy import secret_key_blocks as key_blocks
 from linewhy.core.privacy import secret_names as names
@@ -50,6 +51,7 @@ class Redactor:
         self._extra_patterns = [_compile_extra(pattern) for pattern in extra_patterns]
         self._known_lines: dict[str, str] = {}
         self._known_characters = 0
+        self._last_harmless = ""
         self._harmless: set[str] = set()
 
     def text(self, text: str) -> str:
@@ -151,6 +153,9 @@ class Redactor:
         """A long text is mostly a file that was seen a keystroke or an edit ago."""
         if len(text) < _LONG_TEXT:
             return self._redact_afresh(text)
+        if self._differs_harmlessly(text):
+            self._last_harmless = text
+            return text
         if self._known_characters > _MOST_KNOWN_CHARACTERS:
             self._known_lines, self._known_characters = {}, 0
         known, lines = self._known_lines, text.split("\n")
@@ -158,7 +163,16 @@ class Redactor:
             joined = "\n".join(new)
             known.update(zip(new, self._redact_afresh(joined).split("\n"), strict=True))
             self._known_characters += len(joined)
-        return "\n".join(map(known.__getitem__, lines))
+        redacted = "\n".join(map(known.__getitem__, lines))
+        self._last_harmless = text if redacted == text else ""
+        return redacted
+
+    def _differs_harmlessly(self, text: str) -> bool:
+        """Whether it is the last harmless text, but for a few lines that are harmless too."""
+        start, end = shared_ends(self._last_harmless, text)
+        stop = text.find("\n", len(text) - end)
+        middle = text[text.rfind("\n", 0, start) + 1 : stop if stop >= 0 else None]
+        return len(middle) < _LONG_TEXT and self._redact_afresh(middle) == middle
 
     def _redact_afresh(self, text: str) -> str:
         if len(text) > _LONG_TEXT and assignments.is_crowded(text):
